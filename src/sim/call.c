@@ -1,4 +1,5 @@
 /* Calls and returns. Arguments and results are copied between the frames of each lane's stack. */
+#include "sim/drift.h"
 #include "sim/execute.h"
 #include "sim/poison.h"
 #include "sim/spin.h"
@@ -12,6 +13,7 @@ static void copy_slot(const Step *step, uint32_t to, uint32_t from, uint32_t siz
     FOR_LANES(lane, size ? step->lanes : 0) {
         uint8_t *stack = warp->local + (size_t)lane * warp->local_size;
         if (warp->probing || step->device->hashing) spin_note_local(step, lane, to, stack + from, size);
+        if (step->device->drift) drift_copy(step->device->drift, stack + to, stack + from, size);
         memmove(stack + to, stack + from, size);
         if (warp->poison) poison_copy_local(warp, lane, to, from, size);
     }

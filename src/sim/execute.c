@@ -1,6 +1,7 @@
 #include "sim/execute.h"
 
 #include "sim/copies.h"
+#include "sim/drift.h"
 #include "sim/observe.h"
 #include "sim/order.h"
 #include "sim/poison.h"
@@ -137,6 +138,7 @@ static void inspect(const Step *step) {
     if (observed(step->device)) observe_line(step);
     if (step->warp->poison) poison_step(step);
     if (step->warp->forecast) forecast_note(step);
+    if (step->device->drift) drift_step(step);
 }
 
 /* Returns whether the turn goes on. */
@@ -171,7 +173,7 @@ void execute_turn(Device *device, Warp *warp, Group *group) {
     Step step = group_step(device, warp, group);
     uint32_t stop_at = warp->group_count > 1 || group->join ? meeting_point(warp, group) : PTX_NOWHERE,
              ran = 0;
-    bool acted = false, watching = observed(device);
+    bool acted = false, watching = observed(device) || device->drift;
     warp->moved |= group->lanes;
     do {
         group = step.group;

@@ -26,7 +26,8 @@ static void list_state(const Context *context, uint32_t pc, GArray *operands) {
     }
 }
 
-/* A sum over lanes, so that how they happen to be grouped does not matter. Parked lanes count as running. */
+/* A sum over lanes, so that how they happen to be grouped does not matter. Parked lanes count as running.
+ * Without `operands`, registers are left out. */
 static uint64_t fingerprint_group(const Device *device, const Warp *warp, const Group *group,
                                   GArray *operands) {
     uint64_t hashes[WARP_SIZE], sum = 0;
@@ -34,7 +35,8 @@ static uint64_t fingerprint_group(const Device *device, const Warp *warp, const 
                               group->spin ? LANES_RUNNING : group->state);
     FOR_LANES(lane, group->lanes) hashes[lane] = hash_add(place, warp->first_thread + lane);
     uint32_t pc = group->pc;
-    for (const Context *context = group->context; context; pc = context->call_pc, context = context->caller) {
+    for (const Context *context = operands ? group->context : NULL; context;
+         pc = context->call_pc, context = context->caller) {
         PtxFrame frame = warp_frame(device, warp, context);
         list_state(context, pc, g_array_set_size(operands, 0));
         for (guint i = 0; i < operands->len; i++) FOR_LANES(lane, group->lanes)
@@ -45,19 +47,24 @@ static uint64_t fingerprint_group(const Device *device, const Warp *warp, const 
     return sum;
 }
 
-uint64_t fingerprint_warp(const Device *device, const Warp *warp) {
-    g_autoptr(GArray) operands = g_array_new(false, false, sizeof(PtxOperand));
+static uint64_t fingerprint_groups(const Device *device, const Warp *warp, GArray *operands) {
     uint64_t sum = 0;
     for (uint32_t i = 0; i < warp->group_count; i++)
         sum += fingerprint_group(device, warp, &warp->groups[i], operands);
     return sum;
 }
 
-uint64_t fingerprint_device(const Device *device) {
-    uint64_t sum = device->memory_hash;
+uint64_t fingerprint_warp(const Device *device, const Warp *warp) {
+    g_autoptr(GArray) operands = g_array_new(false, false, sizeof(PtxOperand));
+    return fingerprint_groups(device, warp, operands);
+}
+
+static uint64_t fingerprint_blocks(const Device *device, GArray *operands) {
+    uint64_t sum = 0;
     for (guint i = 0; i < device->blocks->len; i++) {
         const Block *block = device->blocks->pdata[i];
-        for (uint32_t j = 0; j < block->launch->warps; j++) sum += fingerprint_warp(device, &block->warps[j]);
+        for (uint32_t j = 0; j < block->launch->warps; j++)
+            sum += fingerprint_groups(device, &block->warps[j], operands);
         FOR_LANES(id, block->barriers_used) {
             const Barrier *barrier = &block->barriers[id];
             if (barrier->warps)
@@ -66,4 +73,13 @@ uint64_t fingerprint_device(const Device *device) {
         }
     }
     return sum;
+}
+
+uint64_t fingerprint_device(const Device *device) {
+    g_autoptr(GArray) operands = g_array_new(false, false, sizeof(PtxOperand));
+    return device->memory_hash + fingerprint_blocks(device, operands);
+}
+
+uint64_t fingerprint_places(const Device *device) {
+    return fingerprint_blocks(device, NULL);
 }

@@ -1,5 +1,6 @@
 #include "sim/recurrence.h"
 
+#include "sim/drift.h"
 #include "sim/lock.h"
 #include "sim/scheduler.h"
 #include "sim/spin.h"
@@ -13,6 +14,7 @@ enum {
     FIRST_SPAN = 8,    /* rounds between the first two checkpoints */
     TOUCH_LIMIT = 512, /* in one warp's record, which is only for the report */
     ESCAPE_LENGTH = 40000,
+    FIRST_LAPS = 3, /* lengths of lap that the first search tries, for a state that drifts */
 };
 
 typedef enum { SEARCHING, ESCAPING, PROVED } Stage;
@@ -38,19 +40,14 @@ typedef struct Recurrence {
     uint64_t witness_print, device_print, clock_reads, outside_changes, releases;
     bool counts_tallies; /* someone reads one, so they are state like any other */
     bool escaped, tried_escape;
+    uint32_t visits; /* 0 until a plain repeat has been given up; then see drift_new */
+    Drift *drift;
     Span span;
 } Recurrence;
 
 static uint64_t wait_length(const Device *device) {
     return (FIRST_WAIT + (uint64_t)WAIT_PER_WARP * device->scheduler->running_warps)
            << MIN(device->recurrence_failures, 30);
-}
-
-static void each_warp(Device *device, void (*visit)(Warp *warp, void *data), void *data) {
-    for (guint i = 0; i < device->blocks->len; i++) {
-        Block *block = device->blocks->pdata[i];
-        for (uint32_t j = 0; j < block->launch->warps; j++) visit(&block->warps[j], data);
-    }
 }
 
 static void forget_cycle(Warp *warp, G_GNUC_UNUSED void *data) {
@@ -82,12 +79,20 @@ static void checkpoint(Device *device, uint64_t rounds) {
     recurrence->releases = device->releases;
 }
 
+static void start_lap(Device *device, uint64_t rounds) {
+    Recurrence *recurrence = device->recurrence;
+    g_clear_pointer(&recurrence->drift, drift_free);
+    if (recurrence->visits) recurrence->drift = drift_new(device, recurrence->visits);
+    device->drift = recurrence->drift;
+    checkpoint(device, rounds);
+}
+
 static void search(Device *device) {
     Recurrence *recurrence = device->recurrence;
     recurrence->stage = SEARCHING;
     recurrence->ends_at = device->instructions + wait_length(device) / SEARCH_SHARE;
     device->scheduler->strategy = recurrence->strategy;
-    checkpoint(device, FIRST_SPAN);
+    start_lap(device, FIRST_SPAN);
 }
 
 void recurrence_end(Device *device) {
@@ -96,6 +101,8 @@ void recurrence_end(Device *device) {
     device->scheduler->strategy = recurrence->strategy;
     device->recurrence_tried_at = device->instructions;
     device->hashing = false;
+    device->drift = NULL;
+    g_clear_pointer(&recurrence->drift, drift_free);
     each_warp(device, forget_cycle, NULL);
     clear_span(&recurrence->span);
     g_clear_pointer(&device->recurrence, g_free);
@@ -123,12 +130,12 @@ void recurrence_note_read(const Step *step, Touch touch, bool decides) {
     if (recurrence->stage != SEARCHING || !(step->instr->flags & PTX_RESULT_USED)) return;
     if (g_hash_table_contains(span->tallies, touch.bytes)) span->spoiled = recurrence->counts_tallies = true;
     if (touch.mapped) touches_add(span->mapped_polls, touch);
-    if (decides) record(cycle_of(step->warp)->polls, touch);
+    if (decides && !drift_covers(recurrence->drift, &touch)) record(cycle_of(step->warp)->polls, touch);
 }
 
 static bool is_tally(const Recurrence *recurrence, const PtxInstr *instr) {
-    return !recurrence->counts_tallies && instr->op == PTX_ATOMIC && instr->variant == PTX_ATOM_ADD &&
-           !(instr->flags & PTX_RESULT_USED);
+    return !recurrence->counts_tallies && !recurrence->drift && instr->op == PTX_ATOMIC &&
+           instr->variant == PTX_ATOM_ADD && !(instr->flags & PTX_RESULT_USED);
 }
 
 void recurrence_note_write(const Step *step, Touch touch) {
@@ -139,6 +146,7 @@ void recurrence_note_write(const Step *step, Touch touch) {
         return;
     }
     span->spoiled |= touch.mapped;
+    if (drift_covers(recurrence->drift, &touch)) return;
     if (is_tally(recurrence, step->instr)) {
         g_hash_table_add(span->tallies, (void *)touch.bytes);
         return;
@@ -210,6 +218,7 @@ static void conclude(Device *device, const Review *review) {
     Recurrence *recurrence = device->recurrence;
     const Span *span = &recurrence->span;
     bool needs_luck = review->starved && !span->backs_off;
+    device->drift = NULL;
     if (strategy_start_more(device, 1 + device->blocks->len, true) || wake_timed(device, true)) {
         search(device);
     } else if (g_hash_table_size(span->changed) && (needs_luck || span->slept) && !recurrence->tried_escape) {
@@ -222,16 +231,37 @@ static void conclude(Device *device, const Review *review) {
     }
 }
 
-static void compare(Device *device) {
+/* The state has come back. Returns whether that counts. */
+static bool weigh_repeat(Device *device) {
     Recurrence *recurrence = device->recurrence;
-    if (recurrence->witness_print != fingerprint_warp(device, recurrence->witness) + device->memory_hash ||
-        recurrence->span.spoiled || recurrence->clock_reads != device->clock_reads || disturbed(device) ||
-        recurrence->device_print != fingerprint_device(device))
-        return;
+    if (recurrence->span.spoiled || recurrence->clock_reads != device->clock_reads || disturbed(device))
+        return false;
     Review review = {.device = device};
     each_warp(device, review_warp, &review);
     if (review.misses_tally) recurrence->span.spoiled = recurrence->counts_tallies = true;
-    if (!review.unfair && !review.misses_tally) conclude(device, &review);
+    if (review.unfair || review.misses_tally) return false;
+    conclude(device, &review);
+    return true;
+}
+
+static void compare(Device *device) {
+    const Recurrence *recurrence = device->recurrence;
+    if (recurrence->witness_print == fingerprint_warp(device, recurrence->witness) + device->memory_hash &&
+        !recurrence->span.spoiled && recurrence->device_print == fingerprint_device(device))
+        weigh_repeat(device);
+}
+
+/* A value that only seems to drift, such as a phase bit, repeats over a longer lap. */
+static void compare_with_drift(Device *device) {
+    Recurrence *recurrence = device->recurrence;
+    DriftStatus status =
+        recurrence->releases == device->releases ? drift_review(recurrence->drift, device) : DRIFT_DECIDES;
+    if (status == DRIFT_NEW_LAP) checkpoint(device, recurrence->span_rounds);
+    if (status < DRIFT_RECURS || (status == DRIFT_RECURS && weigh_repeat(device))) return;
+    if (++recurrence->visits > FIRST_LAPS + 2 * device->recurrence_failures)
+        recurrence->ends_at = device->instructions;
+    else
+        start_lap(device, recurrence->span_rounds);
 }
 
 static void run_round(Device *device) {
@@ -251,7 +281,9 @@ static void search_round(Device *device) {
         return;
     wake_writers(device);
     if (++recurrence->rounds > recurrence->span_rounds)
-        checkpoint(device, 2 * recurrence->span_rounds);
+        start_lap(device, 2 * recurrence->span_rounds);
+    else if (recurrence->drift)
+        compare_with_drift(device);
     else
         compare(device);
 }
@@ -285,7 +317,9 @@ bool recurrence_advance(Device *device) {
     Recurrence *recurrence = device->recurrence;
     bool moved_on = recurrence->escaped || device->progress_at > recurrence->began_at;
     bool over = device->instructions >= recurrence->ends_at;
-    if (moved_on || (over && recurrence->stage == SEARCHING)) {
+    if (over && !moved_on && recurrence->stage == SEARCHING && !recurrence->visits) {
+        recurrence->visits = 1;
+    } else if (moved_on || (over && recurrence->stage == SEARCHING)) {
         if (recurrence->stage == ESCAPING) each_warp(device, note_escape, device);
         device->recurrence_failures += recurrence->stage == SEARCHING;
         recurrence_end(device);

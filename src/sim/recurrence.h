@@ -19,3 +19,5 @@ void recurrence_note_sleep(const Step *step);
 /* All that decides what the warp will do, apart from memory. */
 uint64_t fingerprint_warp(const Device *device, const Warp *warp);
 uint64_t fingerprint_device(const Device *device);
+/* Only where each thread stands, and the barriers. */
+uint64_t fingerprint_places(const Device *device);

@@ -11,9 +11,9 @@ typedef struct Scheduler {
     GPtrArray *ready; /* from `front` on */
     guint front;
     GPtrArray *parked;
-    guint next_parked;           /* where the search for lanes to wake goes on */
-    guint next_move, turns_made; /* in the script */
-    uint64_t fairness_at;
+    guint next_parked;              /* where the search for lanes to wake goes on */
+    guint next_move, turns_made;    /* in the script */
+    uint64_t fairness_at, clock_at; /* the latter: when lanes were last woken to read the clock */
     int64_t lowest_priority;
     uint32_t running_warps; /* in started blocks */
     bool launch_finished, time_skipped;

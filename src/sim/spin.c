@@ -163,6 +163,7 @@ static void park(Device *device, Warp *warp, Group *group, LaneMask lanes) {
     group = warp_split(warp, group, lanes);
     group->state = LANES_SPINNING;
     group->spin = spin;
+    if (spin->timed) device->timed_park_at = device->instructions;
     spin_abandon(warp, lanes);
     Touch poll = spin->polls->len ? g_array_index(spin->polls, Touch, 0) : (Touch){.site = group_site(group)};
     observe(device, (DeviceEvent){EVENT_SPINNING, warp_id(warp), lanes, poll.site, poll.address, poll.value,

@@ -211,6 +211,7 @@ struct Device {
     uint64_t idle_time;       /* nanoseconds slept or skipped, which the clock adds to the instructions */
     uint64_t clock_reads;     /* that decide a loop */
     uint64_t quiet_time;      /* skipped since a wait on the clock last ended */
+    uint64_t timed_park_at;   /* when lanes that read the clock were last parked */
     uint64_t outside_changes; /* the host's writes, and its launches */
     uint64_t releases;        /* of memory: each makes every Touch's pointer suspect */
     Actor gave_up;            /* the first wait that was hurried to its limit */
@@ -228,6 +229,7 @@ struct Device {
     JoinMemo memos[3];
     struct Scheduler *scheduler;
     struct Recurrence *recurrence; /* while a recurring state is being looked for, or has been found */
+    struct Drift *drift;           /* while that search follows values that differ from lap to lap */
     uint64_t recurrence_tried_at;
     uint32_t recurrence_failures;
 };
@@ -242,6 +244,13 @@ typedef struct {
     LaneMask lanes;
     Site site;
 } Step;
+
+static inline void each_warp(const Device *device, void (*visit)(Warp *warp, void *data), void *data) {
+    for (guint i = 0; i < device->blocks->len; i++) {
+        Block *block = device->blocks->pdata[i];
+        for (uint32_t j = 0; j < block->launch->warps; j++) visit(&block->warps[j], data);
+    }
+}
 
 static inline Site group_site(const Group *group) {
     return group->context->first_site + group->pc;

@@ -145,13 +145,21 @@ static bool is_set_back(Device *device, const Warp *warp) {
            !random_below(&scheduler->random, device->strong_turn ? rarity / 2 : 2 * rarity);
 }
 
+/* Lanes that were woken to read the clock may take a quantum to park again. Waking them for that would keep
+ * the device busy for ever, and time skips only when it is not. */
+static bool clock_is_due(Device *device) {
+    Scheduler *scheduler = device->scheduler;
+    return device->instructions - device->timed_park_at > QUANTUM ||
+           device->instructions - scheduler->clock_at > (uint64_t)QUANTUM * 8 * scheduler->running_warps;
+}
+
 /* Whoever has run for a whole quantum without anyone finishing may be waiting for a warp that is held out. */
 static void keep_fair(Device *device, Warp *warp) {
     Scheduler *scheduler = device->scheduler;
     if (device->instructions - MAX(scheduler->fairness_at, device->progress_at) < QUANTUM) return;
     scheduler->fairness_at = device->instructions;
     if (uses_priorities(scheduler->strategy)) warp->priority = --scheduler->lowest_priority;
-    if (!wake_changed(device, LOOKAHEAD, true)) wake_timed(device, false);
+    if (!wake_changed(device, LOOKAHEAD, true) && clock_is_due(device)) wake_timed(device, false);
     if (scheduler->running_warps * (uint64_t)QUANTUM < device->instructions - device->progress_at)
         strategy_start_more(device, 1, false);
 }

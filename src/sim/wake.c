@@ -127,5 +127,6 @@ bool wake_timed(Device *device, bool skip) {
     device->quiet_time += leap;
     device->idle_time += leap;
     device->scheduler->time_skipped |= skip;
+    device->scheduler->clock_at = device->instructions;
     return true;
 }
