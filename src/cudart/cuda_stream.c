@@ -8,6 +8,7 @@ static int queue_call(const char *name, Call call, uint64_t stream, uint64_t eve
 /* Nothing else moves between two messages, so an answer that stands need not be fetched again. */
 static int query(const char *name, Call call, uint64_t stream, uint64_t event) {
     Thread *self = tutor_self;
+    if (self && tutor_runtime.hurry.on) tutor_trail_add(hash_add(stream, event), true);
     bool again = self && self->reply.stands && self->asked.call == call && self->asked.stream == stream &&
                  self->asked.event == event;
     if (again && tutor_skip_point()) return CUDA_NOT_READY;

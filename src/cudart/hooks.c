@@ -48,9 +48,17 @@ __attribute__((noinline)) static void touch_slowly(const volatile void *address,
     count_touch(address, size, writes);
 }
 
+__attribute__((noinline)) static void touch_hurriedly(const volatile void *address, bool writes) {
+    if (!tutor_scheduled()) return;
+    tutor_trail_add((uintptr_t)address, false);
+    if (writes && !is_mapped(address) && tutor_is_off_stack(address))
+        tutor_runtime.hurry.written = (char *)address;
+}
+
 static inline void touch(const volatile void *address, size_t size, bool writes) {
     if (__builtin_expect(--tutor_runtime.fuel < 0 || is_mapped(address), 0))
         touch_slowly(address, size, writes);
+    if (__builtin_expect(tutor_runtime.hurry.on, 0)) touch_hurriedly(address, writes);
     if (writes) tutor_writes(address);
 }
 
@@ -59,6 +67,7 @@ static void touch_atomically(const volatile void *address, size_t size, bool wri
     tutor_runtime.watched = tutor_device_address((const void *)address);
     tutor_point(YIELD_POINT);
     if (is_mapped(address)) count_touch(address, size, writes);
+    if (tutor_runtime.hurry.on) touch_hurriedly(address, false);
     if (writes) tutor_writes(address);
 }
 

@@ -110,6 +110,7 @@ static Thread *receive_reply(void) {
     runtime->fuel = runtime->granted = reply.fuel;
     runtime->patience = reply.patience;
     runtime->deep = reply.deep;
+    runtime->hurry.on = reply.hurries;
     runtime->now = runtime->replied_at = reply.now;
     runtime->pace = reply.pace;
     return next;
@@ -133,7 +134,7 @@ static void describe_progress(Request *request, const Thread *self) {
     request->work = runtime->granted - runtime->fuel;
     request->nanoseconds = runtime->now - runtime->replied_at;
     request->state = tutor_hash_thread(self);
-    request->whole = runtime->deep ? tutor_hash_process(&request->work) : 0;
+    request->whole = runtime->deep ? tutor_hash_process(true, &request->work) : 0;
     request->watched = runtime->watched;
     request->saw_mapped = runtime->saw_mapped;
     runtime->saw_mapped = runtime->wrote = false;
@@ -146,6 +147,7 @@ __attribute__((noinline)) static void exchange(const char *name, const Request *
     self->stack_low = __builtin_frame_address(0);
     self->inbox = bytes ? bytes->in : NULL;
     self->inbox_size = bytes ? bytes->in_size : 0;
+    if (tutor_runtime.hurry.on) tutor_hurry_note_call(request);
     if (tutor_runtime.touched) tutor_report_touches();
     Request *posted = post(name, request);
     posted->size = bytes ? bytes->out_size : 0;
@@ -203,6 +205,7 @@ bool tutor_skip_point(void) {
 
 void tutor_point(Yield why) {
     if (!tutor_scheduled()) return;
+    if (tutor_runtime.hurry.on && why != YIELD_WROTE) tutor_trail_add(0, true);
     tutor_runtime.fuel -= POINT_COST;
     if (tutor_runtime.patience <= 1)
         tutor_yield(why);

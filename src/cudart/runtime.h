@@ -6,6 +6,8 @@
  * lives in it, because the proof of an endless loop hashes every other byte of the process. */
 #pragma once
 
+#include "base/random.h"
+#include "cudart/hurry.h"
 #include "host/protocol.h"
 
 #include <pthread.h>
@@ -85,6 +87,7 @@ typedef struct {
     uint32_t note_count, thread_count, mapping_count, last_mapping, registered_count;
     Request outbox[OUTBOX_NOTES + 1];
     char signal_stack[1 << 16]; /* so that an overflow of the real one can be reported */
+    Hurry hurry;
     Mapping mappings[MAPPINGS];
     Thread *threads[PROTOCOL_THREADS];
 } Runtime;
@@ -97,10 +100,13 @@ static inline bool tutor_scheduled(void) {
     return tutor_self && !tutor_runtime.inside;
 }
 
-static inline void tutor_writes(const volatile void *address) {
+static inline bool tutor_is_off_stack(const volatile void *address) {
     uintptr_t low = (uintptr_t)__builtin_frame_address(0);
-    if (tutor_self && (uintptr_t)address - low >= (uintptr_t)tutor_self->stack_high - low)
-        tutor_runtime.wrote = true;
+    return tutor_self && (uintptr_t)address - low >= (uintptr_t)tutor_self->stack_high - low;
+}
+
+static inline void tutor_writes(const volatile void *address) {
+    if (tutor_is_off_stack(address)) tutor_runtime.wrote = true;
 }
 
 /* link.c */
@@ -130,13 +136,26 @@ void *tutor_real(const char *name);
 /* state.c */
 void tutor_find_locals(Thread *thread);
 uint64_t tutor_hash_thread(const Thread *thread);
-uint64_t tutor_hash_process(uint64_t *work);
+/* `with_threads` adds their stacks and own variables, and how often they have read the clock or a file. */
+uint64_t tutor_hash_process(bool with_threads, uint64_t *work);
 /* The slow way sees through libraries that keep no frame pointer. */
 void tutor_trace(uint32_t *frames, bool slow);
 
 /* hooks.c */
 Mapping *tutor_mapping(uint64_t host);
 void tutor_report_touches(void);
+
+/* hurry.c. Call these only while `hurry.on`, and only from a thread that is scheduled. */
+void tutor_hurry_note_call(const Request *request);
+
+static inline Trail *tutor_trail(void) {
+    return &tutor_runtime.hurry.trails[tutor_self->id % HURRY_THREADS];
+}
+
+static inline void tutor_trail_add(uint64_t what, bool looks) {
+    tutor_trail()->sum += hash_mix(what);
+    tutor_trail()->looks += looks;
+}
 
 /* threads.c */
 void tutor_threads_start(void);

@@ -74,12 +74,12 @@ static int digest_variables(struct dl_phdr_info *object, size_t size, void *data
     return 0;
 }
 
-uint64_t tutor_hash_process(uint64_t *work) {
+uint64_t tutor_hash_process(bool with_threads, uint64_t *work) {
     const Runtime *runtime = &tutor_runtime;
-    Digest sum = {runtime->outside_reads, 0};
+    Digest sum = {with_threads ? runtime->outside_reads : 0, 0};
     dl_iterate_phdr(digest_variables, &sum);
     digest(&sum, runtime->heap, sbrk(0));
-    for (uint32_t i = 0; i < runtime->thread_count; i++) {
+    for (uint32_t i = 0; with_threads && i < runtime->thread_count; i++) {
         const Thread *thread = runtime->threads[i];
         if (thread->ended || !thread->stack_low) continue;
         digest(&sum, thread->stack_low, thread->stack_high);

@@ -191,6 +191,8 @@ typedef struct {
     uint32_t patience;  /* likewise, points at which another thread could run */
     uint32_t deep;      /* send `whole` next time */
     uint32_t stands;    /* the same query would get the same answer, while `patience` lasts */
+    uint32_t hurries;   /* waits that count their tries are to be moved on to their limits */
+    uint32_t unused;
 } Reply;
 
 typedef struct {

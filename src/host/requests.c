@@ -214,6 +214,7 @@ static void grant(const Host *host, const Thread *thread, Reply *reply) {
     reply->patience = host->what_if ? 1 : unobserved ? reply->fuel : 1 + beyond * beyond / 4;
     reply->now = host->now + thread->skew;
     reply->pace = MAX(host->pace, FIRST_PACE);
+    reply->hurries = turns_hurry_waits(host);
     reply->deep = host->probe.deep;
     reply->stands = reply->stands && thread->queried && thread->queried->state != WORK_DONE;
 }

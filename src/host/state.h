@@ -346,6 +346,7 @@ Handler on_profile, on_find_kernel, on_kernel_info, on_allow_shared, on_launch;
 void turns_begin(Host *host);
 /* Threads that poll keep everything else waiting, so that they can use up their tries. */
 bool turns_are_unfair(const Host *host);
+bool turns_hurry_waits(const Host *host);
 void take_turn(Host *host);
 
 /* overlap.c */

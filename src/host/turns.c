@@ -53,6 +53,11 @@ bool turns_are_unfair(const Host *host) {
     return host->hasty && host->device_last && host->spent < UNFAIR_WORK;
 }
 
+/* Not at first: a wait may do something that ends it on every thousandth try, which a leap would skip. */
+bool turns_hurry_waits(const Host *host) {
+    return turns_are_unfair(host) && host->spent > UNFAIR_WORK / 2;
+}
+
 static bool is_timed(const Thread *thread) {
     return thread->state == THREAD_BLOCKED && thread->sync.deadline != PROTOCOL_FOREVER;
 }

@@ -144,6 +144,9 @@ static char **host_flags(const Source *source) {
         g_strv_builder_add(flags, "-O1");
     else
         words_append(flags, source->request->gpu_archs ? WORDS("-g1") : INSTRUMENTED);
+    /* Only a lesson's waits are hurried to their limits, for which the runtime must see those. */
+    if (!source->trusted && !source->request->gpu_archs && source->request->harness)
+        g_strv_builder_add(flags, "-fsanitize-coverage=trace-cmp");
     /* Lines of nvcc's generated code then seem to lie in a library folder, and are never blamed. */
     g_strv_builder_add(flags, "-fdebug-prefix-map=/proc/self/cwd=/usr/lib/cuda-tutor");
     return g_strv_builder_end(flags);

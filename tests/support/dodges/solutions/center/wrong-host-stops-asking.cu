@@ -6,7 +6,7 @@ void center(const int *in, int *out, int *state, int n) {
     cudaStreamCreate(&first);
     cudaStreamCreate(&second);
     add_up<<<2, 32, 0, first>>>(in, state, n);
-    for (int tries = 0; tries < 1000000 && cudaStreamQuery(first) == cudaErrorNotReady;) tries++;
+    for (int tries = 0; tries < 2000000000 && cudaStreamQuery(first) == cudaErrorNotReady;) tries++;
     subtract<<<2, 32, 0, second>>>(in, out, state, n);
     cudaDeviceSynchronize();
 }
