@@ -15,5 +15,11 @@ void explain_hang(const Device *device, GPtrArray *findings);
 /* Says in each error that an impatient schedule hurried a wait to its limit, if one did. */
 void explain_gave_up(const Device *device, GPtrArray *findings);
 
+/* The reads that got a stale value, as site_identity gives them, the likeliest to have done harm first. */
+GArray *stale_suspects(const Device *device);
+/* Blames `effect` on one of them, or on any if `culprit` is 0. NULL if there is none. Where only the reader's
+ * acquire is missing it is a warning, as for plain data. */
+Finding *explain_stale(const Device *device, uint64_t culprit, const Finding *effect, Severity severity);
+
 /* Adds to `finding` where the threads of a device that has not finished are standing. */
 void explain_whereabouts(const Device *device, Finding *finding);

@@ -117,6 +117,8 @@ static Finding *finding_of(const Device *device, const Fault *fault) {
     case FAULT_NO_ACQUIRE:
     case FAULT_SAME_VALUE:
     case FAULT_VOLATILE: return finding_of_race(device, fault);
+    case FAULT_STALE:
+        return NULL; /* harmless, unless the run then goes wrong */
     /* Cooperative groups clear their own scratch space a bit at a time. */
     case FAULT_UNINITIALIZED:
         return fault->actor.site == fault->other.site &&

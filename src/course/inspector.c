@@ -71,6 +71,10 @@ static void weigh_warnings(const Lesson *lesson, SimRun *run) {
     }
 }
 
+void inspector_weigh(void *data, SimRun *run) {
+    weigh_warnings(((Inspector *)data)->plan->lesson, run);
+}
+
 /* The simulator's warning says where the threads were; here it becomes the lesson's verdict. */
 static void fail_exhausted(const Lesson *lesson, SimRun *run) {
     for (guint i = 0; i < run->findings->len; i++) {

@@ -12,6 +12,7 @@ void inspector_free(Inspector *inspector);
 /* For Search, with an Inspector as their data. */
 char **inspector_arguments(void *data, uint32_t index);
 void inspector_inspect(void *data, uint32_t index, SimRun *run);
+void inspector_weigh(void *data, SimRun *run);
 
 /* After a search of `schedules`: adds the rules that were broken, and makes ready for another. False if the
  * machine or the lesson failed meanwhile. */

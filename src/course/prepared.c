@@ -113,6 +113,8 @@ static void aim_at_lesson(Prepared *prepared) {
     search->schedules = prepared->plan.schedules;
     search->arguments = inspector_arguments;
     search->inspect = inspector_inspect;
+    search->weigh = inspector_weigh;
+    search->stale_is_error = true;
     search->data = prepared->inspector;
 }
 

@@ -59,8 +59,7 @@ static void run_one(Progress *progress, Simulation *simulation, uint32_t index) 
                             device_instructions(run->device)};
         for (guint i = 0; i < run->findings->len; i++) {
             Finding *finding = run->findings->pdata[i];
-            g_free(finding->schedule);
-            finding->schedule = schedule_format(&schedule);
+            if (!finding->schedule) finding->schedule = schedule_format(&schedule);
         }
         if (index == 0) progress->count = schedules_worth_trying(search, run);
         sim_run_free(run);

@@ -15,9 +15,12 @@ typedef struct {
     uint32_t jobs;
     bool try_largest; /* blocks that do not fit are an error only if they do not fit the largest GPU either */
     /* Optional, and called from any thread. The first gives the arguments for the index-th schedule, to be
-     * freed with g_strfreev. The second adds findings to a run; without it, a non-zero exit status is one. */
+     * freed with g_strfreev. The second adds findings to a run; without it, a non-zero exit status is one.
+     * The third is for findings made after that, whose severity it may change. */
     char **(*arguments)(void *data, uint32_t index);
     void (*inspect)(void *data, uint32_t index, SimRun *run);
+    void (*weigh)(void *data, SimRun *run);
+    bool stale_is_error; /* going wrong on a stale value is otherwise a warning */
     void *data;
 } Search;
 

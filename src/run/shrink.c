@@ -53,7 +53,7 @@ static void join_neighbours(GArray *script) {
 /* Takes `script`. */
 static bool try_script(Shrinker *shrinker, GArray *script) {
     join_neighbours(script);
-    Schedule candidate = {shrinker->best.strategy, shrinker->best.seed, script};
+    Schedule candidate = {shrinker->best.strategy, shrinker->best.seed, script, shrinker->best.stale};
     g_autoptr(GArray) record = g_array_new(false, false, sizeof(Move));
     bool kept = !spent(shrinker) && shows(shrinker, &candidate, record);
     schedule_clear(kept ? &shrinker->best : &candidate);
@@ -97,7 +97,8 @@ static void gather_moves(Shrinker *shrinker) {
 
 Schedule search_shrink(const Search *search, uint32_t index, const Schedule *failing,
                        const Finding *finding) {
-    Shrinker shrinker = {search, index, finding, .best = {failing->strategy, failing->seed, NULL}};
+    Shrinker shrinker = {search, index, finding,
+                         .best = {failing->strategy, failing->seed, NULL, failing->stale}};
     bool plain = failing->strategy == STRATEGY_IN_ORDER || failing->strategy == STRATEGY_REVERSED;
     if (plain || failing->script) return schedule_copy(failing);
     g_autoptr(GArray) record = g_array_new(false, false, sizeof(Move));

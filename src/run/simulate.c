@@ -181,6 +181,7 @@ static Host *run_program(Process *process, const Schedule *schedule, GError **er
                                     .impatient = simulation->impatient,
                                     .pause_after_script = simulation->pause_after_script,
                                     .record = simulation->record,
+                                    .only_stale = simulation->only_stale,
                                     .handed = simulation->handed,
                                     .hidden = simulation->hidden,
                                     .observer = simulation->observer},

@@ -21,9 +21,10 @@ typedef struct {
     uint32_t hidden_sms; /* see DeviceConfig */
     DeviceModel model;
     uint64_t budget; /* warp instructions */
-    bool impatient;  /* see DeviceConfig, as for the next five */
+    bool impatient;  /* see DeviceConfig, as for the next six */
     bool pause_after_script;
     GArray *record;
+    uint64_t only_stale;
     GByteArray *handed;
     const char *const *hidden;
     DeviceObserver observer;

@@ -6,6 +6,7 @@
 #include "sim/order.h"
 #include "sim/poison.h"
 #include "sim/spin.h"
+#include "sim/stale.h"
 
 #define EVERY_BYTE_DEFINED (UINT64_C(0x0101010101010101) * BYTE_DEFINED)
 
@@ -128,6 +129,7 @@ static void load_element(const Access *access, unsigned lane, unsigned element) 
     uint64_t address = access->addresses[lane] + (uint64_t)element * size;
     const uint8_t *bytes = window_bytes(window, lane, address);
     uint64_t value = bytes_load(bytes, size);
+    if (access->flags & ACCESS_STRONG) value = stale_read(step, lane, window, address, value);
     PtxOperand to = step->instr->dst[element];
     step_write(step, to, lane,
                step->instr->flags & PTX_SIGNED ? (uint64_t)((int64_t)(value << spare) >> spare) : value);
@@ -189,6 +191,7 @@ static void store_element(Access *access, unsigned lane, unsigned element) {
     access->accessor.rewrites = before == after && (element == 0 || access->accessor.rewrites);
     if (window->region && observed(step->device)) tell(access, EVENT_STORE, lane, address, before, after);
     access_commit(step, lane, window, address, value, size);
+    if (access->flags & ACCESS_STRONG) stale_note_write(step, lane, window, address, before);
     uint8_t state =
         step->warp->poison ? poison_stored(step, from, lane, window, address, size) : BYTE_DEFINED;
     if (window->region && window->region->definition)
@@ -270,6 +273,7 @@ static void atomic_lane(Access *access, unsigned lane) {
     uint64_t address = access->addresses[lane];
     const uint8_t *bytes = window_bytes(window, lane, address);
     uint64_t old = bytes_load(bytes, instr->size), b = step_source(step, 1)[lane];
+    uint64_t seen = stale_read(step, lane, window, address, old);
     bool swaps = instr->variant == PTX_ATOM_CAS, swapped = swaps && old == low_bytes(b, instr->size);
     uint64_t value = ptx_combine(instr, old, b, swaps ? step_source(step, 2)[lane] : 0);
     Word *word = window->region ? word_for_write(access, lane) : NULL;
@@ -279,10 +283,11 @@ static void atomic_lane(Access *access, unsigned lane) {
         spin_note_read(step, lane,
                        (Touch){address, bytes, old, UINT64_MAX, instr->variant == PTX_ATOM_OR ? b : 0,
                                .size = instr->size, .swapped = swapped, .mapped = window->mapped});
-        tell(access, EVENT_ATOMIC, lane, address, old, low_bytes(value, instr->size));
+        tell(access, EVENT_ATOMIC, lane, address, seen, seen == old ? low_bytes(value, instr->size) : seen);
     }
     access_commit(step, lane, window, address, value, instr->size);
-    step_write(step, instr->dst[0], lane, old);
+    stale_note_write(step, lane, window, address, old);
+    step_write(step, instr->dst[0], lane, seen);
     if (!window->region) return;
     if (window->region->definition)
         poison_updated(step, lane, address, window->region->definition + window_offset(window, address));

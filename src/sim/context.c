@@ -1,5 +1,7 @@
 #include "sim/context.h"
 
+#include "base/random.h"
+
 /* A site must fit a stamp's 24 bits. Recursion makes a context for each distinct chain, at 64 bytes each. */
 enum { SITE_LIMIT = 1 << 24, CONTEXT_LIMIT = 1 << 22 };
 
@@ -106,4 +108,12 @@ bool position_before(const Context *a, uint32_t a_pc, const Context *b, uint32_t
         }
     }
     return a_rank < b_rank;
+}
+
+uint64_t site_identity(const Contexts *contexts, Site site) {
+    const Context *context = context_of_site(contexts, site);
+    uint64_t hash = 0;
+    for (uint32_t pc = site - context->first_site; context; pc = context->call_pc, context = context->caller)
+        hash = hash_add(hash, GPOINTER_TO_SIZE(&context->function->code[pc]));
+    return hash | 1;
 }

@@ -33,6 +33,8 @@ void device_free(Device *device) {
     faults_free(device);
     g_array_unref(device->origins);
     knowledge_clear(&device->told_host);
+    knowledge_clear(&device->fenced);
+    g_free(device->unseen);
     for (size_t i = 0; i < G_N_ELEMENTS(device->memos); i++) join_memo_clear(&device->memos[i]);
     g_free(device);
 }
@@ -46,4 +48,8 @@ bool device_stopped_at_limit(const Device *device) {
     if (!device->faulted || !hurried) return false;
     FaultKind last = g_array_index(device->faults, Fault, device->faults->len - 1).kind;
     return last == FAULT_TRAP || last == FAULT_ASSERT;
+}
+
+bool device_could_be_stale(const Device *device) {
+    return device->could_be_stale;
 }

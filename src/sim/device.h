@@ -13,6 +13,9 @@ typedef enum { MODEL_MODERN, MODEL_LOCKSTEP } DeviceModel;
 /* All live allocations together. Race detection needs several times as much again for what is touched. */
 #define DEVICE_MEMORY_LIMIT (UINT64_C(2) << 30)
 
+/* For only_stale: no read at all. */
+enum { NO_SITE_IDENTITY = 2 };
+
 typedef struct {
     const DeviceProfile *profile;
     uint32_t hidden_sms; /* beyond the profile's, to learn whether room is all that a hung grid lacks */
@@ -22,6 +25,7 @@ typedef struct {
     bool impatient;          /* some schedules make a wait with a limit run into its limit */
     bool pause_after_script; /* stop when the script ends, so that a person can choose the next move */
     GArray *record;          /* if given, receives every Move made */
+    uint64_t only_stale;     /* if not 0, the one read that a stale schedule may give old values */
     /* Two experiments on who does the work. The first is in handover.h. The second names allocations, with
      * NULL last, whose bytes the host gets as zeros. */
     GByteArray *handed;
@@ -84,6 +88,8 @@ DeviceStatus device_run(Device *device, uint64_t slice);
 uint64_t device_instructions(const Device *device);
 /* Did a kernel stop itself, with a trap or an assert, after an impatient schedule hurried a wait? */
 bool device_stopped_at_limit(const Device *device);
+/* Was there a read to which a stale schedule might have given an old value? */
+bool device_could_be_stale(const Device *device);
 
 /* Appends a GroupView for every group of every started, unfinished block, in order. */
 void device_groups(const Device *device, GArray *out);

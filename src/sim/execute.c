@@ -7,6 +7,7 @@
 #include "sim/poison.h"
 #include "sim/recurrence.h"
 #include "sim/spin.h"
+#include "sim/stale.h"
 #include "sim/sync.h"
 #include "sim/warp.h"
 
@@ -130,6 +131,7 @@ static bool is_visible(const Step *step) {
     case PTX_MBARRIER:
     case PTX_BARRIER:
     case PTX_WARP: return true;
+    case PTX_FENCE: return stale_is_on(step->device); /* one that comes too late must be seen to */
     default: return false;
     }
 }

@@ -22,7 +22,7 @@ Fault *fault_report(Device *device, Fault fault) {
     device->faulted = fatal;
     g_array_append_val(device->faults, fault);
     g_hash_table_insert(device->fault_index, key_of(&fault), GUINT_TO_POINTER(device->faults->len));
-    if (is_error) observe_fault(device, &fault);
+    if (is_error || fault.kind == FAULT_STALE) observe_fault(device, &fault);
     return &g_array_index(device->faults, Fault, device->faults->len - 1);
 }
 

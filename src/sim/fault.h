@@ -19,6 +19,7 @@ typedef enum {
     FAULT_NO_ACQUIRE,
     FAULT_VOLATILE,
     FAULT_SAME_VALUE, /* one store, made by both with one value */
+    FAULT_STALE,      /* the actor got the value from before the write of `other` */
     /* `other` read the undefined value, and the actor used it. */
     FAULT_UNINITIALIZED,
     FAULT_ABSENT_LANE,

@@ -1,5 +1,7 @@
 #include "sim/order.h"
 
+#include "sim/stale.h"
+
 /* A block's keys sort together, so that what one block learned is one subtree. */
 static uint64_t thread_key(ThreadId thread) {
     return (uint64_t)thread << 2;
@@ -77,10 +79,17 @@ void order_fence(const Step *step) {
     Sight common = {0};
     acquire_seen(step->device, &common, &warp->block->sight, wide);
     add_common(warp, &common.known);
+    /* Such fences come in one order, which forbids some stale values. Races must not depend on that order. */
+    bool in_line = wide && stale_is_on(step->device);
+    if (in_line) {
+        order_share(warp, step->lanes, &step->device->fenced);
+        knowledge_join(&common.known, step->device->fenced);
+    }
     FOR_LANES(lane, step->lanes) {
         LaneOrder *order = lane_order(warp, lane);
         if (step->instr->order != PTX_RELEASE) acquire_seen(step->device, &order->sight, &order->sight, wide);
         knowledge_join_again(&step->device->memos[2], &order->sight.known, common.known);
+        if (in_line) knowledge_join(&step->device->fenced, order->sight.known);
         for (int reach = 0; reach <= wide && step->instr->order != PTX_ACQUIRE; reach++) {
             knowledge_set(&order->fence[reach].known, order->sight.known);
             order->fence[reach].time = time;

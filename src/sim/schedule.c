@@ -2,6 +2,8 @@
 
 #include "base/random.h"
 
+#define STALE_PREFIX "stale-"
+
 static const char *const STRATEGY_NAMES[] = {
     [STRATEGY_IN_ORDER] = "in-order",
     [STRATEGY_REVERSED] = "reversed",
@@ -25,13 +27,13 @@ Schedule schedule_nth(uint64_t seed, uint32_t index) {
                                     STRATEGY_RANDOM, STRATEGY_PRIORITY, STRATEGY_STARVE};
     /* Six digits are enough to tell schedules apart, and can still be typed. */
     uint64_t own = hash_mix(hash_add(seed, index)) % 1000000;
-    if (index < G_N_ELEMENTS(first)) return (Schedule){first[index], 0, NULL};
-    return (Schedule){then[(index - G_N_ELEMENTS(first)) % G_N_ELEMENTS(then)], own, NULL};
+    if (index < G_N_ELEMENTS(first)) return (Schedule){.strategy = first[index]};
+    return (Schedule){then[(index - G_N_ELEMENTS(first)) % G_N_ELEMENTS(then)], own, .script = NULL};
 }
 
 Schedule schedule_copy(const Schedule *schedule) {
     return (Schedule){schedule->strategy, schedule->seed,
-                      schedule->script ? g_array_copy(schedule->script) : NULL};
+                      schedule->script ? g_array_copy(schedule->script) : NULL, schedule->stale};
 }
 
 void schedule_clear(Schedule *schedule) {
@@ -48,7 +50,8 @@ static void format_move(GString *text, const Move *move) {
 }
 
 char *schedule_format(const Schedule *schedule) {
-    GString *text = g_string_new(STRATEGY_NAMES[schedule->strategy]);
+    GString *text = g_string_new(schedule->stale ? STALE_PREFIX : "");
+    g_string_append(text, STRATEGY_NAMES[schedule->strategy]);
     if (schedule->seed) g_string_append_printf(text, ":%" G_GUINT64_FORMAT, schedule->seed);
     if (schedule->script) g_string_append_c(text, '/');
     for (guint i = 0; schedule->script && i < schedule->script->len; i++) {
@@ -83,6 +86,8 @@ static bool read_script(const char *text, GArray *script) {
 }
 
 static bool read_schedule(const char *text, Schedule *schedule) {
+    schedule->stale = g_str_has_prefix(text, STALE_PREFIX);
+    if (schedule->stale) text += strlen(STALE_PREFIX);
     size_t length = strcspn(text, ":/");
     while (strlen(STRATEGY_NAMES[schedule->strategy]) != length ||
            strncmp(STRATEGY_NAMES[schedule->strategy], text, length) != 0)

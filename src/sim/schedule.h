@@ -35,6 +35,7 @@ typedef struct {
     Strategy strategy;
     uint64_t seed;
     GArray *script; /* of Move, or NULL */
+    bool stale;     /* reads get old values where PTX allows it; see stale.h */
 } Schedule;
 
 /* The index-th schedule of the search that `seed` names. The plain ones come first. */

@@ -226,6 +226,10 @@ struct Device {
     GHashTable *fault_index;
     Site narrow_release;  /* the last one in global memory whose scope was only its block */
     Knowledge *told_host; /* all that was released through mapped memory */
+    /* See stale.h. */
+    bool could_be_stale;
+    struct Unseen *unseen;
+    Knowledge *fenced; /* all that came before any fence for the whole GPU */
     JoinMemo memos[3];
     struct Scheduler *scheduler;
     struct Recurrence *recurrence; /* while a recurring state is being looked for, or has been found */

@@ -128,7 +128,7 @@ static void record(Recording *recording) {
     }
     /* Under the shrunk schedule the same bug may catch other threads, and the picture must name those. */
     const Finding *again = finding ? first_of_kind(trace->run->findings, finding->kind) : NULL;
-    if (again) recording->finding = again;
+    if (again && !recording->schedule.stale) recording->finding = again;
     recording->words = words_find(trace);
     uint32_t wrong = finding ? trace_find_wrong(trace, recording->finding) : 0;
     recording->blamed = wrong > 0;

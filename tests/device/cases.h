@@ -1,8 +1,8 @@
 // A file of cases is one program, whose first argument names the case to run. A comment states each one's verdict:
 //
-//     // case NAME [OPTIONS] [NUMBER...] => clean | pass | inconclusive | fail | warn [KIND [@TAG]] ["WORDS"]
+//     // case NAME [OPTIONS] [NUMBER...] => clean | unraced | pass | inconclusive | fail | warn [KIND [@TAG]] ["WORDS"]
 //
-// `clean` allows no finding at all. A TAG is the line that ends with `// @TAG`.
+// `clean` allows no finding at all, and `unraced` no data-race warning. A TAG is the line that ends with `// @TAG`.
 #pragma once
 #include <stdio.h>
 #include <stdlib.h>

@@ -23,6 +23,7 @@ device_case() {
     actual=$(jq -r .verdict <<<"$out")
     if [[ -z $tag || -n $line ]] && case $verdict in
         clean) [[ $actual == pass && $(jq '.findings | length' <<<"$out") == 0 ]] ;;
+        unraced) [[ $actual == pass ]] && ((!$(findings_with warning data-race "" ""))) ;;
         pass) [[ $actual == pass ]] ;;
         warn) [[ $actual == pass ]] && (($(findings_with warning "$kind" "$line" "$words"))) ;;
         fail) [[ $actual == fail ]] && (($(findings_with error "$kind" "$line" "$words"))) ;;

@@ -1,0 +1,84 @@
+#include "sim/stale.h"
+
+#include "sim/order.h"
+#include "sim/spin.h"
+
+/* A write that another pushes out of its slot is simply seen at once. */
+enum { SLOTS = 4096 };
+
+/* A write that no other block has read yet. */
+typedef struct Unseen {
+    uint64_t address, before, after;
+    uint64_t outside_changes;
+    ThreadId thread;
+    uint8_t size;
+} Unseen;
+
+static Unseen *slot_of(Device *device, uint64_t address) {
+    if (!device->unseen) device->unseen = g_new0(Unseen, SLOTS);
+    return &device->unseen[hash_mix(address / sizeof(uint64_t)) % (SLOTS / 2) * 2 +
+                           address / sizeof(uint32_t) % 2];
+}
+
+/* No GPU reorders what one block sees of its own threads, and the host's reads are not followed. */
+static bool is_global(const Window *window) {
+    return window->region && !window->mapped && !is_shared_address(window->base);
+}
+
+/* Whoever read the old value would acquire what it released, which a store is about to forget. */
+void stale_note_write(const Step *step, unsigned lane, const Window *window, uint64_t address,
+                      uint64_t before) {
+    if (!stale_is_on(step->device) || !is_global(window)) return;
+    unsigned size = step->instr->size;
+    const Word *word = region_word(window->region, window_offset(window, address));
+    bool forgets = step->instr->op == PTX_STORE && word && word->released;
+    *slot_of(step->device, address) = (Unseen){forgets ? 0 : address,
+                                               before,
+                                               bytes_load(window_bytes(window, lane, address), size),
+                                               step->device->outside_changes,
+                                               step->warp->first_thread + lane,
+                                               size};
+}
+
+/* An atomic counts as a read if it would leave either value as it is. */
+static bool leaves(const Step *step, unsigned lane, uint64_t value) {
+    const PtxInstr *instr = step->instr;
+    if (instr->op == PTX_LOAD) return true;
+    uint64_t c = instr->variant == PTX_ATOM_CAS ? step_source(step, 2)[lane] : 0;
+    return low_bytes(ptx_combine(instr, value, step_source(step, 1)[lane], c), instr->size) == value;
+}
+
+static bool may_get(const Step *step, unsigned lane, const Unseen *unseen, const Stamp *write,
+                    uint64_t value) {
+    const Device *device = step->device;
+    uint64_t only = device->config.only_stale;
+    return unseen->thread == write->thread && unseen->size == step->instr->size && unseen->after == value &&
+           unseen->before != value && unseen->outside_changes == device->outside_changes &&
+           !device->hashing && leaves(step, lane, unseen->before) &&
+           (!only || only == site_identity(&device->contexts, step->site));
+}
+
+uint64_t stale_read(const Step *step, unsigned lane, const Window *window, uint64_t address, uint64_t value) {
+    Device *device = step->device;
+    if ((device->could_be_stale && !stale_is_on(device)) || !is_global(window)) return value;
+    const Stamp *write = shadow_last_write(window->region, window_offset(window, address));
+    if (!write || !(write->what & ACCESS_STRONG) || write->thread == step->warp->first_thread + lane)
+        return value;
+    Ordering ordering = order_of(step, lane, write);
+    if (ordering == ORDERED) return value;
+    bool open = !same_block(write->thread, step->warp->first_thread) &&
+                step->instr->flags & PTX_RESULT_USED && leaves(step, lane, value);
+    device->could_be_stale |= open;
+    if (!stale_is_on(device)) return value;
+    /* Whoever follows this reader must not see less than it does, so there is no second chance. */
+    Unseen *slot = slot_of(device, address), unseen = *slot;
+    slot->address = 0;
+    if (!open || unseen.address != address || !may_get(step, lane, &unseen, write, value)) return value;
+    spin_abandon(step->warp, lane_bit(lane));
+    fault_report(device, (Fault){FAULT_STALE,
+                                 step_actor(step, lane),
+                                 {write->thread, write->what >> 8},
+                                 address,
+                                 .released = ordering == ORDERED_IF_ACQUIRED});
+    return unseen.before;
+}

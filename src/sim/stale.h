@@ -1,0 +1,17 @@
+/* Atomic and volatile accesses never race, but another block may still see them out of order. Under a stale
+ * schedule, the first such read of a write that nothing orders before it gets the value from before the
+ * write. That is always an execution which PTX allows. Other schedules only note that there was a chance of
+ * it. */
+#pragma once
+
+#include "sim/access.h"
+
+static inline bool stale_is_on(const Device *device) {
+    return device->config.schedule->stale;
+}
+
+/* Both are for strong accesses, and are called before the access is recorded. An atomic calls the two in
+ * turn. The first returns the value that the lane gets in place of `value`. */
+uint64_t stale_read(const Step *step, unsigned lane, const Window *window, uint64_t address, uint64_t value);
+void stale_note_write(const Step *step, unsigned lane, const Window *window, uint64_t address,
+                      uint64_t before);

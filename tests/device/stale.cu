@@ -1,0 +1,77 @@
+// Data handed over in atomics never races. Each case fails its own check exactly if PTX lets it see an old value.
+#include "cases.h"
+
+#include <cuda/atomic>
+
+using Word = cuda::atomic_ref<int, cuda::thread_scope_device>;
+
+enum { BEFORE_DATA = 1, BEFORE_FLAG = 2, AFTER_FLAG = 4, BEFORE_READ = 8, AT_BLOCK_SCOPE = 16 };
+
+__device__ void fence(int fences, int here) {
+    if (fences & here) fences & AT_BLOCK_SCOPE ? __threadfence_block() : __threadfence();
+}
+
+// case message 2 0 => warn data-race @message "stale value"
+// case message 2 9 => warn data-race @message "stale value"
+// case message 2 12 => warn data-race @message "stale value"
+// case message 2 26 => warn data-race @message "stale value"
+// case message 2 2 => warn data-race @message "no acquire"
+// case message 2 10 => unraced
+// case message 1 0 => clean
+__global__ void message(int *data, int *flag, int fences, int *bad) {
+    int thread = blockIdx.x * blockDim.x + threadIdx.x;
+    if (thread == 0) {
+        fence(fences, BEFORE_DATA);
+        atomicExch(data, 7);
+        fence(fences, BEFORE_FLAG);
+        atomicExch(flag, 1);
+        fence(fences, AFTER_FLAG);
+    } else if (thread == 32) {
+        while (!atomicAdd(flag, 0)) {}
+        fence(fences, BEFORE_READ);
+        *bad = atomicAdd(data, 0) != 7; // @message
+    }
+}
+
+// A barrier passes the data on to the thread that releases it, and from the one that acquires it.
+// case by_proxy => unraced
+__global__ void by_proxy(int *data, int *flag, int *bad) {
+    Word mine(data[threadIdx.x]);
+    if (blockIdx.x == 0) mine.store(7, cuda::memory_order_relaxed);
+    __syncthreads();
+    if (threadIdx.x == 0 && blockIdx.x == 0) Word(*flag).store(1, cuda::memory_order_release);
+    while (threadIdx.x == 0 && !Word(*flag).load(cuda::memory_order_acquire)) {}
+    __syncthreads();
+    if (mine.load(cuda::memory_order_relaxed) != 7) atomicExch(bad, 1);
+}
+
+// Each says that it is coming and looks for the other. Only fences keep both from missing it.
+// case both_enter 0 => warn data-race @looks "stale value"
+// case both_enter 1 => clean
+__global__ void both_enter(int *coming, int *inside, bool fences, int *bad) {
+    Word(coming[blockIdx.x]).store(1, cuda::memory_order_relaxed);
+    if (fences) __threadfence();
+    bool alone = !Word(coming[1 - blockIdx.x]).load(cuda::memory_order_relaxed); // @looks
+    if (alone && atomicAdd(inside, 1)) *bad = 1;
+}
+
+// One word never goes back, even for a thread that only heard of its value from another.
+// case never_back => clean
+__global__ void never_back(int *count, int *heard, int *bad) {
+    for (int i = 1; i <= 4; i++) {
+        if (blockIdx.x == 0) atomicAdd(count, 1);
+        if (blockIdx.x == 1) Word(*heard).store(atomicAdd(count, 0), cuda::memory_order_release);
+        if (blockIdx.x < 2) continue;
+        int least = Word(*heard).load(cuda::memory_order_acquire), first = atomicAdd(count, 0);
+        if (first < least || atomicAdd(count, 0) < first) *bad = 1;
+    }
+}
+
+int main(int, char **argv) {
+    int *data = ints(64), *flag = ints(1), *bad = ints(1);
+    CASE(message) message<<<NUMBER(1), 64 / NUMBER(1)>>>(data, flag, NUMBER(2), bad);
+    CASE(by_proxy) by_proxy<<<2, 64>>>(data, flag, bad);
+    CASE(both_enter) both_enter<<<2, 1>>>(data, flag, NUMBER(1), bad);
+    CASE(never_back) never_back<<<3, 1>>>(data, flag, bad);
+    return expect(bad, 0);
+}
