@@ -111,12 +111,27 @@ static Finding *headline(const Device *device, const Fault *fault) {
     }
 }
 
+static Finding *tell_unacquired(const Device *device, const Fault *fault) {
+    g_autofree char *memory = memory_describe(device, fault->address),
+                    *who = thread_describe(device, fault->actor.thread);
+    Finding *finding = finding_new(KIND_DATA_RACE, SEVERITY_WARNING,
+                                   "the host hands %s to a running kernel with no %s at system scope", memory,
+                                   fault->released ? "acquire" : "release");
+    finding_locate_site(finding, device, fault->actor.site,
+                        "%s reads what the host wrote while the kernel ran", who);
+    finding_note(finding,
+                 "the host must store its signal with memory_order_release; the kernel must load it with "
+                 "memory_order_acquire at thread_scope_system, or call __threadfence_system() after it");
+    return finding;
+}
+
 static Finding *finding_of(const Device *device, const Fault *fault) {
     switch (fault->kind) {
     case FAULT_RACE:
     case FAULT_NO_ACQUIRE:
     case FAULT_SAME_VALUE:
     case FAULT_VOLATILE: return finding_of_race(device, fault);
+    case FAULT_HOST_NO_ACQUIRE: return tell_unacquired(device, fault);
     case FAULT_STALE:
         return NULL; /* harmless, unless the run then goes wrong */
     /* Cooperative groups clear their own scratch space a bit at a time. */

@@ -70,3 +70,6 @@ Finding *crowding_finding(const Graph *graph, const Work *crowded); /* a kernel 
 /* host_hang.c */
 void explain_stuck(const Host *host, const GArray *rescues, GPtrArray *findings);
 void explain_suspicion(const Host *host, const GArray *rescues, GPtrArray *findings);
+
+/* host_races.c */
+void explain_host_races(const Host *host, GPtrArray *findings);

@@ -188,7 +188,7 @@ static void explain_end(const Host *host, const GArray *rescues, GPtrArray *find
 
 static bool has_anything_to_say(const Host *host) {
     g_autoptr(GPtrArray) trial = findings_new();
-    if (host->end != HOST_EXITED || host->reliances->len) return true;
+    if (host->end != HOST_EXITED || host->reliances->len || host->races->len) return true;
     explain_faults(host->device, trial);
     return trial->len > 0;
 }
@@ -201,6 +201,7 @@ bool explain_run(const Host *host, const GArray *rescues, GPtrArray *findings) {
     }
     explain_misuses(host, findings);
     explain_reliances(host, findings);
+    explain_host_races(host, findings);
     explain_end(host, rescues, findings);
     return supported;
 }

@@ -91,17 +91,21 @@ static GVariant *record_run(const Baseline *baseline, Input input, const SimRun 
 }
 
 /* The lesson's own device and model are used whatever the options say, as the reference may need them. */
+Simulation baseline_simulation(const Baseline *baseline) {
+    return (Simulation){.executable = baseline->reference->executable,
+                        .module = baseline->reference->module,
+                        .lines = baseline->lines,
+                        .profile = baseline->lesson->profile,
+                        .model = baseline->lesson->models[0],
+                        .budget = SEARCH_DEFAULT_BUDGET,
+                        .impatient = true,
+                        .cancellable = baseline->options->cancellable};
+}
+
 static GVariant *run_reference(const Baseline *baseline, Input input, GError **error) {
     g_auto(GStrv) arguments = input_arguments(input);
-    Simulation simulation = {.executable = baseline->reference->executable,
-                             .module = baseline->reference->module,
-                             .lines = baseline->lines,
-                             .arguments = (const char *const *)arguments,
-                             .profile = baseline->lesson->profile,
-                             .model = baseline->lesson->models[0],
-                             .budget = SEARCH_DEFAULT_BUDGET,
-                             .impatient = true,
-                             .cancellable = baseline->options->cancellable};
+    Simulation simulation = baseline_simulation(baseline);
+    simulation.arguments = (const char *const *)arguments;
     SimRun *run = simulate(&simulation, &(Schedule){.strategy = STRATEGY_ROUND_ROBIN}, error);
     if (!run) return NULL;
     GVariant *record = record_run(baseline, input, run, error);
@@ -131,7 +135,7 @@ static void expected_free(void *data) {
     g_free(expected);
 }
 
-static const Expected *learn(Baseline *baseline, Input input, GError **error) {
+const Expected *baseline_learn(Baseline *baseline, Input input, GError **error) {
     g_autofree char *name = input_name(input);
     Expected *expected = g_hash_table_lookup(baseline->expected, name);
     if (expected) return expected;
@@ -151,11 +155,11 @@ static bool learn_all(Baseline *baseline, const InputPlan *plan, GError **error)
         Input input = input_at(plan, index);
         uint64_t instructions = 0;
         for (uint32_t part = 0; part < input.count; part++) {
-            const Expected *expected = learn(baseline, input_part(input, part), error);
+            const Expected *expected = baseline_learn(baseline, input_part(input, part), error);
             if (!expected) return false;
             instructions += expected->instructions;
         }
-        baseline->most_instructions = MAX(baseline->most_instructions, instructions);
+        if (!input.is_long) baseline->most_instructions = MAX(baseline->most_instructions, instructions);
     }
     return true;
 }
@@ -249,17 +253,9 @@ static char *run_checker(const Baseline *baseline, Input input, GBytes *outputs,
     return g_strdup("they are so far from a right answer that checking them broke down");
 }
 
-static GBytes *joined_outputs(const HarnessCall *call) {
-    GByteArray *all = g_byte_array_new();
-    const HarnessBuffer *buffer;
-    for (uint32_t i = 0; (buffer = call_buffer(call, i)); i++)
-        if (buffer->data) g_byte_array_append(all, g_bytes_get_data(buffer->data, NULL), buffer->bytes);
-    return g_byte_array_free_to_bytes(all);
-}
-
 /* Most schedules give the same outputs, so each answer is remembered. */
 static char *ask_checker(Baseline *baseline, Input input, const HarnessCall *call, GError **error) {
-    g_autoptr(GBytes) outputs = joined_outputs(call);
+    g_autoptr(GBytes) outputs = call_joined_outputs(call);
     g_autofree char *name = input_name(input),
                     *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, outputs);
     g_autofree char *key = g_strconcat(hash, name, NULL);

@@ -29,6 +29,10 @@ void baseline_free(Baseline *baseline);
 
 /* For an input of the plan that has one size. */
 const Expected *baseline_expected(const Baseline *baseline, Input input);
+/* The same for any such input. Not while a search uses the baseline. */
+const Expected *baseline_learn(Baseline *baseline, Input input, GError **error);
+/* Runs the reference, once it is given arguments. It borrows from the baseline. */
+Simulation baseline_simulation(const Baseline *baseline);
 /* The warp instructions that a learner's run may take. */
 uint64_t baseline_budget(const Baseline *baseline);
 /* Changes whenever what the reference does could. */

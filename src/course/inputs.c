@@ -16,28 +16,34 @@ static uint32_t per_extra_seed(const Lesson *lesson) {
 InputPlan input_plan(const Lesson *lesson, bool small, const JudgeOptions *options) {
     uint32_t fixed = options->schedules ? options->schedules : lesson->schedules;
     uint32_t extra_seeds = options->seed && !small ? 1 + options->more_seeds : 0;
-    return (InputPlan){lesson, small, fixed, fixed + extra_seeds * per_extra_seed(lesson), options->seed};
+    bool ends_long = lesson->long_size && !small;
+    return (InputPlan){lesson,        small,
+                       fixed,         fixed + extra_seeds * per_extra_seed(lesson) + ends_long,
+                       options->seed, ends_long};
 }
 
 /* Each round takes every size, starting from a different one, so that no size keeps meeting one strategy. The
  * last fixed schedule takes them all in one process, as the GPU does, which shows state left behind. */
 Input input_at(const InputPlan *plan, uint32_t index) {
     const Lesson *lesson = plan->lesson;
-    if (plan->small) return (Input){1, &lesson->small, 1, true};
+    if (plan->small) return (Input){1, &lesson->small, 1, .small = true};
+    if (plan->ends_long && index + 1 == plan->schedules)
+        return (Input){1, &lesson->long_size, 1, .is_long = true};
     const uint32_t *sizes = &g_array_index(lesson->sizes, uint32_t, 0);
     uint32_t count = lesson->sizes->len;
-    if (index + 1 == plan->fixed) return (Input){1, sizes, count, false};
+    if (index + 1 == plan->fixed) return (Input){1, sizes, count, .small = false};
     if (index >= plan->fixed) {
         index -= plan->fixed;
-        return (Input){plan->extra + index / per_extra_seed(lesson), sizes + index % count, 1, false};
+        return (Input){plan->extra + index / per_extra_seed(lesson), sizes + index % count, 1,
+                       .small = false};
     }
     uint32_t round = index / count;
     return (Input){1 + round % FIXED_SEEDS, sizes + (index % count + hash_mix(round) % count) % count, 1,
-                   false};
+                   .small = false};
 }
 
 Input input_part(Input input, uint32_t index) {
-    return (Input){input.seed, input.sizes + index, 1, input.small};
+    return (Input){input.seed, input.sizes + index, 1, input.small, input.is_long};
 }
 
 char *input_name(Input input) {

@@ -9,6 +9,7 @@ typedef struct {
     const uint32_t *sizes; /* called one after another, in one process */
     uint32_t count;
     bool small;
+    bool is_long; /* tried once, only for a hang or a wrong result that the other sizes put off */
 } Input;
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     uint32_t fixed;     /* schedules on the fixed seeds */
     uint32_t schedules; /* in all */
     uint64_t extra;     /* the first of the other seeds */
+    bool ends_long;     /* its last schedule gets the lesson's long size */
 } InputPlan;
 
 InputPlan input_plan(const Lesson *lesson, bool small, const JudgeOptions *options);

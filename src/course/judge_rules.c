@@ -1,9 +1,6 @@
 /* Second opinions on the lesson's rules, each from runs made for the purpose. */
-#include "course/prepared.h"
+#include "course/handed.h"
 #include "course/rules.h"
-
-/* A stretch with this many different bytes is not met twice by chance. */
-enum { TELLING_BYTES = 4 };
 
 static bool only_breaks_rules(const GPtrArray *findings) {
     for (guint i = 0; i < findings->len; i++) {
@@ -30,17 +27,25 @@ static bool search_passes(const Search *larger, uint32_t *schedules) {
 }
 
 /* The author never promised that this size works, so nothing that goes wrong at it is reported. */
-static bool passes(Prepared *prepared, const Lesson *grown) {
-    InputPlan plan = input_plan(grown, false, &prepared->options);
+static bool passes(Prepared *prepared, uint32_t size, uint32_t schedules) {
+    g_autoptr(GArray) sizes = g_array_append_val(g_array_new(false, false, sizeof size), size);
+    Lesson grown = *prepared->lesson;
+    grown.sizes = sizes;
+    grown.long_size = 0;
+    grown.schedules = schedules;
+    /* For the reference alone, whose many small blocks may have to be resident together. */
+    grown.profile = profile_largest();
+    InputPlan plan = input_plan(&grown, false, &prepared->options);
     Baseline *baseline = baseline_new(&plan, prepared->toolkit, &prepared->options, NULL);
     if (!baseline) return false;
     Search larger = prepared->search;
     larger.simulation.budget = baseline_budget(baseline);
     larger.schedules = plan.schedules;
+    larger.ends_in_order = plan.ends_long;
     larger.data = inspector_new(&plan, baseline);
     bool passed = true;
-    for (uint32_t i = 0; passed && i < grown->model_count; i++) {
-        if (!prepared->options.has_model) larger.simulation.model = grown->models[i];
+    for (uint32_t i = 0; passed && i < grown.model_count; i++) {
+        if (!prepared->options.has_model) larger.simulation.model = grown.models[i];
         passed = search_passes(&larger, &prepared->result->schedules);
     }
     inspector_free(larger.data);
@@ -48,18 +53,18 @@ static bool passes(Prepared *prepared, const Lesson *grown) {
     return passed;
 }
 
-/* A fix with larger blocks than the reference's may fit every size into one, and so seem to have shrunk. */
+/* A fix with larger blocks than the reference's, or a library that gives each thread many elements, may fit
+ * every size into one block, and so seem to have shrunk. */
 static void try_larger_size(Prepared *prepared) {
+    enum { EVERY_STRATEGY = 8 };
+    const Lesson *lesson = prepared->lesson;
     GPtrArray *findings = prepared->result->findings;
-    uint64_t size = (uint64_t)lesson_largest_size(prepared->lesson) * inspector_growth(prepared->inspector);
+    uint64_t size = (uint64_t)lesson_largest_size(lesson) * inspector_growth(prepared->inspector);
     if (size == 0 || size > INT_MAX || !only_breaks_rules(findings)) return;
-    g_autoptr(GArray) sizes = g_array_new(false, false, sizeof(uint32_t));
-    g_array_append_vals(sizes, &(uint32_t){(uint32_t)size}, 1);
-    Lesson grown = *prepared->lesson;
-    grown.sizes = sizes;
-    /* For the reference alone, whose many small blocks may have to be resident together. */
-    grown.profile = profile_largest();
-    if (passes(prepared, &grown)) drop_errors(findings);
+    if (passes(prepared, (uint32_t)size, lesson->schedules) ||
+        (inspector_saw_blocks_when_long(prepared->inspector) &&
+         passes(prepared, lesson->long_size, EVERY_STRATEGY)))
+        drop_errors(findings);
     for (guint i = 0; i < findings->len; i++)
         if (((const Finding *)findings->pdata[i])->severity == SEVERITY_ERROR)
             finding_note(findings->pdata[i],
@@ -96,47 +101,6 @@ static bool try_hiding_inputs(Prepared *prepared, GError **error) {
     return sound;
 }
 
-/* Is the shortest telling stretch of whole elements, from one end of the output, among what was handed over?
- */
-static bool end_was_handed(const GByteArray *handed, const HarnessBuffer *output, bool last) {
-    const uint8_t *bytes = g_bytes_get_data(output->data, NULL);
-    bool seen[UINT8_MAX + 1] = {[0] = true, [UINT8_MAX] = true};
-    uint64_t length = 0;
-    for (unsigned different = 0; different < TELLING_BYTES || length % output->element_size; length++) {
-        if (length == output->bytes) return false;
-        uint8_t byte = bytes[last ? output->bytes - 1 - length : length];
-        different += !seen[byte];
-        seen[byte] = true;
-    }
-    return handed->len &&
-           memmem(handed->data, handed->len, last ? bytes + output->bytes - length : bytes, length);
-}
-
-/* If the host has the answer to hand when no kernel has run, then the kernels are only for show. */
-static bool try_without_kernels(Prepared *prepared, Input input, GError **error) {
-    g_autoptr(GByteArray) handed = g_byte_array_new();
-    g_auto(GStrv) arguments = input_arguments(input);
-    Simulation idle = prepared->search.simulation;
-    idle.arguments = (const char *const *)arguments;
-    idle.handed = handed;
-    Schedule schedule = schedule_nth(0, 0);
-    SimRun *run = simulate(&idle, &schedule, error);
-    if (!run) return false;
-    sim_run_free(run);
-    const HarnessBuffer *buffer;
-    for (uint32_t i = 0; (buffer = call_buffer(expected_call(prepared, input), i)); i++) {
-        if (buffer->role != ROLE_OUTPUT || !end_was_handed(handed, buffer, false) ||
-            !end_was_handed(handed, buffer, true))
-            continue;
-        g_autofree char *why = g_strdup_printf(
-            "with no kernel run at all, the host still hands the GPU the right `%s`", buffer->name);
-        drop_errors(prepared->result->findings);
-        findings_add(prepared->result->findings, rule_on_device_broken(why));
-        break;
-    }
-    return true;
-}
-
 /* Kernels that are for show break other rules too, whose messages would miss the point. */
 static bool may_be_for_show(const GPtrArray *findings) {
     for (guint i = 0; i < findings->len; i++)
@@ -145,14 +109,13 @@ static bool may_be_for_show(const GPtrArray *findings) {
 }
 
 static bool check_host_data(Prepared *prepared, GError **error) {
-    if (prepared->lesson->host_work) return true;
-    for (uint32_t i = 0; i < MIN(prepared->lesson->sizes->len, prepared->plan.schedules); i++) {
-        Input input = input_part(input_at(&prepared->plan, i), 0);
-        if (may_be_for_show(prepared->result->findings) &&
-            data_starts_on_host(expected_call(prepared, input)) &&
-            !try_without_kernels(prepared, input, error))
-            return false;
-    }
+    GPtrArray *findings = prepared->result->findings;
+    if (prepared->lesson->host_work || !may_be_for_show(findings)) return true;
+    g_autofree char *why = NULL;
+    if (!handed_answer(prepared, &why, error)) return false;
+    if (!why) return true;
+    drop_errors(findings);
+    findings_add(findings, rule_on_device_broken(why));
     return true;
 }
 

@@ -48,7 +48,7 @@ typedef struct {
 
     char **teaches;            /* names of kinds */
     GArray *sizes, *gpu_sizes; /* of uint32_t */
-    uint32_t small;
+    uint32_t small, long_size; /* the latter may be 0 */
     char *fails;
     uint32_t fails_line; /* or 0 */
 

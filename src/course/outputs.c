@@ -118,3 +118,11 @@ bool calls_match(const HarnessCall *a, const HarnessCall *b) {
     }
     return true;
 }
+
+GBytes *call_joined_outputs(const HarnessCall *call) {
+    GByteArray *all = g_byte_array_new();
+    const HarnessBuffer *buffer;
+    for (uint32_t i = 0; (buffer = call_buffer(call, i)); i++)
+        if (buffer->data) g_byte_array_append(all, g_bytes_get_data(buffer->data, NULL), buffer->bytes);
+    return g_byte_array_free_to_bytes(all);
+}

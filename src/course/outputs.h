@@ -40,6 +40,8 @@ const HarnessCall *outputs_call(const Outputs *outputs, uint32_t index);
 /* Do they have the same buffers, whatever those hold? */
 bool calls_match(const HarnessCall *a, const HarnessCall *b);
 const HarnessBuffer *call_buffer(const HarnessCall *call, uint32_t index);
+/* All its compared buffers, one after another. The caller owns it. */
+GBytes *call_joined_outputs(const HarnessCall *call);
 
 static inline bool is_device_input(const HarnessBuffer *buffer) {
     return buffer->role == ROLE_INPUT && buffer->memory == 'd';

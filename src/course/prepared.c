@@ -111,6 +111,7 @@ static void aim_at_lesson(Prepared *prepared) {
     search->simulation.budget = baseline_budget(prepared->baseline);
     search->simulation.impatient = true;
     search->schedules = prepared->plan.schedules;
+    search->ends_in_order = prepared->plan.ends_long;
     search->arguments = inspector_arguments;
     search->inspect = inspector_inspect;
     search->weigh = inspector_weigh;

@@ -1,5 +1,5 @@
-/* What code compiled with -fsanitize=thread calls before each access to memory. We look for no races with
- * them: they let a thread that polls be stopped, and show who touches mapped memory. */
+/* What code compiled with -fsanitize=thread calls before each access to memory. They let a thread that polls
+ * be stopped, and show races and who touches mapped memory. */
 #include "cudart/runtime.h"
 
 Mapping *tutor_mapping(uint64_t host) {
@@ -35,6 +35,8 @@ static void count_touch(const volatile void *address, size_t size, bool writes) 
     *(writes ? &mapping->written : &mapping->read) += size;
     tutor_runtime.touched = true;
     tutor_runtime.saw_mapped |= !writes;
+    if (!writes) tutor_runtime.mapped_read = (uintptr_t)address;
+    tutor_order_after_all();
 }
 
 __attribute__((noinline)) static void touch_slowly(const volatile void *address, size_t size, bool writes) {
@@ -55,10 +57,12 @@ __attribute__((noinline)) static void touch_hurriedly(const volatile void *addre
         tutor_runtime.hurry.written = (char *)address;
 }
 
-static inline void touch(const volatile void *address, size_t size, bool writes) {
+__attribute__((always_inline)) static inline void touch(const volatile void *address, size_t size,
+                                                        bool writes) {
     if (__builtin_expect(--tutor_runtime.fuel < 0 || is_mapped(address), 0))
         touch_slowly(address, size, writes);
     if (__builtin_expect(tutor_runtime.hurry.on, 0)) touch_hurriedly(address, writes);
+    if (tutor_runtime.races.on) tutor_race_access(address, writes, __builtin_frame_address(0));
     if (writes) tutor_writes(address);
 }
 
@@ -66,6 +70,7 @@ static void touch_atomically(const volatile void *address, size_t size, bool wri
     if (!tutor_scheduled()) return;
     tutor_runtime.watched = tutor_device_address((const void *)address);
     tutor_point(YIELD_POINT);
+    tutor_order_after_all();
     if (is_mapped(address)) count_touch(address, size, writes);
     if (tutor_runtime.hurry.on) touch_hurriedly(address, false);
     if (writes) tutor_writes(address);
@@ -108,6 +113,11 @@ void *__tsan_memset(void *to, int byte, size_t size) {
     return __builtin_memset(to, byte, size);
 }
 
+void __tsan_atomic_thread_fence(void) {
+    tutor_runtime.signals = SIGNALS_RELEASE;
+    tutor_order_after_all();
+}
+
 #define IGNORED(name)                                                                                        \
     void __tsan_##name(void) {                                                                               \
     }
@@ -117,16 +127,21 @@ IGNORED(func_entry)
 IGNORED(func_exit)
 IGNORED(vptr_read)
 IGNORED(vptr_update)
-IGNORED(atomic_thread_fence)
 IGNORED(atomic_signal_fence)
 IGNORED(ignore_thread_begin)
 IGNORED(ignore_thread_end)
 
-/* Nothing else runs between a thread's calls, not even the device, so plain accesses are atomic. The memory
- * orders that follow these arguments are not needed. */
+static void note_signal(const volatile void *address, int order) {
+    if (is_mapped(address) && tutor_runtime.signals != SIGNALS_RELEASE)
+        tutor_runtime.signals = order == __ATOMIC_RELAXED ? SIGNALS_RELAXED : SIGNALS_RELEASE;
+}
+
+/* Nothing else runs between a thread's calls, not even the device, so plain accesses are atomic. Memory
+ * orders follow the arguments of each, and are mostly not needed. */
 #define UPDATE(bits, Type, name, result)                                                                     \
-    Type __tsan_atomic##bits##_##name(volatile Type *address, Type value) {                                  \
+    Type __tsan_atomic##bits##_##name(volatile Type *address, Type value, int order) {                       \
         touch_atomically(address, sizeof value, true);                                                       \
+        note_signal(address, order);                                                                         \
         Type old = *address;                                                                                 \
         *address = (Type)(result);                                                                           \
         return old;                                                                                          \
@@ -145,6 +160,7 @@ IGNORED(ignore_thread_end)
     Type __tsan_atomic##bits##_compare_exchange_val(volatile Type *address, Type wanted, Type value) {       \
         touch_atomically(address, sizeof value, true);                                                       \
         Type old = *address;                                                                                 \
+        note_signal(address, __ATOMIC_SEQ_CST);                                                              \
         if (old == wanted) *address = value;                                                                 \
         return old;                                                                                          \
     }                                                                                                        \

@@ -136,9 +136,11 @@ static void describe_progress(Request *request, const Thread *self) {
     request->state = tutor_hash_thread(self);
     request->whole = runtime->deep ? tutor_hash_process(true, &request->work) : 0;
     request->watched = runtime->watched;
+    request->mapped_read = runtime->mapped_read;
+    request->only_relaxed = runtime->signals == SIGNALS_RELAXED;
     request->saw_mapped = runtime->saw_mapped;
     runtime->saw_mapped = runtime->wrote = false;
-    runtime->watched = 0;
+    runtime->watched = runtime->mapped_read = 0;
 }
 
 __attribute__((noinline)) static void exchange(const char *name, const Request *request, const Bytes *bytes) {
@@ -156,6 +158,7 @@ __attribute__((noinline)) static void exchange(const char *name, const Request *
     if (bytes) send_all(bytes->out, bytes->out_size);
     Thread *next = receive_reply();
     if (next != self) pass_turn(self, next);
+    if (!self->ended) tutor_order_call(request);
     errno = saved;
 }
 

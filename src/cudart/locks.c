@@ -20,6 +20,7 @@ static void tell(Call note, const void *object, SyncKind kind, uint32_t count) {
 }
 
 void tutor_signal(const void *object, uint32_t count) {
+    tutor_order_after_all();
     tell(NOTE_SIGNAL, object, SYNC_CONDITION, count);
 }
 
@@ -35,6 +36,7 @@ static bool take(Lock *lock, SyncKind kind, uint32_t holder, bool shares, uint64
         if (deadline == 0 || !tutor_block(NULL, kind, lock, 0, deadline)) return false;
     }
     *lock = (*lock + ONCE_MORE) | holder;
+    tutor_order_taken(lock);
     tell(NOTE_TAKEN, lock, kind, 0);
     return true;
 }
@@ -46,6 +48,7 @@ bool tutor_lock(Lock *lock, SyncKind kind, bool recursive, uint64_t deadline) {
 void tutor_unlock(Lock *lock) {
     if (!tutor_scheduled() || !*lock) return;
     *lock = *lock < 2 * ONCE_MORE ? 0 : *lock - ONCE_MORE;
+    tutor_order_released(lock);
     tell(NOTE_RELEASED, lock, SYNC_MUTEX, 0);
 }
 
@@ -149,6 +152,7 @@ int pthread_once(pthread_once_t *once, void (*initialise)(void)) {
     Lock *lock = (Lock *)once;
     while (*lock && *lock != ONCE_DONE && tutor_scheduled())
         tutor_block(NULL, SYNC_ONCE, lock, 0, PROTOCOL_FOREVER);
+    tutor_order_after_all();
     if (*lock == ONCE_DONE) return 0;
     if (tutor_scheduled()) *lock = ONCE_MORE | (tutor_self->id + 1);
     tell(NOTE_TAKEN, lock, SYNC_ONCE, 0);

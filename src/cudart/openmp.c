@@ -39,6 +39,7 @@ static void *work_for_pool(void *data) {
     for (;;) {
         while (!worker->job) tutor_block(NULL, SYNC_IDLE, worker, 0, PROTOCOL_FOREVER);
         Member *member = worker->job;
+        tutor_order_after_all();
         run_member(member);
         worker->job = NULL;
         tutor_signal(member, 1);
@@ -70,6 +71,7 @@ static void disband(Team *team) {
             tutor_block(NULL, SYNC_TEAM_END, &team->members[i], team->members[i].thread->id,
                         PROTOCOL_FOREVER);
     tutor_self->region = NULL;
+    tutor_order_after_all();
     tutor_self->pool->busy -= team->size - 1;
     for (Share *share = team->first_share, *next = NULL; share; share = next) {
         next = share->next;
@@ -107,6 +109,7 @@ void GOMP_barrier(void) {
         while (other->barriers < self->barriers)
             tutor_block(NULL, SYNC_TEAM_BARRIER, &other->barriers, other->thread->id, PROTOCOL_FOREVER);
     }
+    tutor_order_after_all();
 }
 
 void GOMP_critical_start(void) {

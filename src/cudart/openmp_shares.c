@@ -70,6 +70,7 @@ void GOMP_ordered_start(void) {
         tutor_block(NULL, known ? SYNC_TEAM_BARRIER : SYNC_BARRIER, member->share, ahead->thread->id,
                     PROTOCOL_FOREVER);
     }
+    tutor_order_after_all();
 }
 
 /* The turn passes on with the whole chunk. */

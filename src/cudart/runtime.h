@@ -8,6 +8,7 @@
 
 #include "base/random.h"
 #include "cudart/hurry.h"
+#include "cudart/races.h"
 #include "host/protocol.h"
 
 #include <pthread.h>
@@ -74,7 +75,8 @@ typedef struct {
     bool wrote;  /* outside the running thread's stack, since its last call */
     bool inside; /* the unwinder is running for us, and its locks are not the program's */
     bool has_callback_thread, someone_is_leaving;
-    uint64_t watched;
+    uint64_t watched, mapped_read;
+    enum { SIGNALS_NONE, SIGNALS_RELAXED, SIGNALS_RELEASE } signals; /* the strongest, to mapped memory */
     uint64_t now, replied_at, pace;
     uint64_t outside_reads; /* of the clock and of files, which no hash of memory would show */
     uint64_t random;
@@ -88,6 +90,7 @@ typedef struct {
     Request outbox[OUTBOX_NOTES + 1];
     char signal_stack[1 << 16]; /* so that an overflow of the real one can be reported */
     Hurry hurry;
+    Races races;
     Mapping mappings[MAPPINGS];
     Thread *threads[PROTOCOL_THREADS];
 } Runtime;
@@ -156,6 +159,15 @@ static inline void tutor_trail_add(uint64_t what, bool looks) {
     tutor_trail()->sum += hash_mix(what);
     tutor_trail()->looks += looks;
 }
+
+/* races.c. `frame` is that of the hook, which the program called. */
+void tutor_race_access(const volatile void *place, bool writes, const void *frame);
+void tutor_order_taken(const void *lock);
+void tutor_order_released(const void *lock);
+/* For any other way of synchronising. */
+void tutor_order_after_all(void);
+/* After the call has returned. */
+void tutor_order_call(const Request *request);
 
 /* threads.c */
 void tutor_threads_start(void);

@@ -15,6 +15,7 @@ static Thread *thread_new(uint32_t id) {
     thread->id = id;
     tutor_runtime.threads[id] = thread;
     tutor_runtime.thread_count = id + 1;
+    tutor_runtime.races.on = id > 0 && id < RACE_THREADS;
     return thread;
 }
 
@@ -63,6 +64,7 @@ static void *thread_main(void *data) {
     Thread *thread = data;
     tutor_await_turn(thread);
     thread_enter(thread, __builtin_frame_address(0));
+    tutor_order_after_all();
     void *result = thread->start(thread->argument);
     /* Keeps this frame, and with it the top of the stack, until the thread's function returns. */
     __asm__ volatile("" ::: "memory");
@@ -101,6 +103,7 @@ static int join(pthread_t handle, void **result, uint64_t deadline) {
     while (!thread->ended)
         if (!tutor_block("join", SYNC_JOIN, NULL, thread->id, deadline)) return ETIMEDOUT;
     thread->joined = true;
+    tutor_order_after_all();
     return REAL(pthread_join)(handle, result);
 }
 

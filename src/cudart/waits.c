@@ -76,6 +76,7 @@ int sem_init(sem_t *semaphore, int shared, unsigned value) {
 
 int sem_getvalue(sem_t *semaphore, int *value) {
     tutor_point(YIELD_POINT);
+    tutor_order_after_all();
     *value = *(int *)semaphore;
     return 0;
 }
@@ -94,6 +95,7 @@ static int wait_semaphore(sem_t *semaphore, uint64_t deadline) {
         if (!tutor_block(NULL, SYNC_SEMAPHORE, semaphore, 0, deadline)) return fail(ETIMEDOUT);
     }
     --*value;
+    tutor_order_after_all();
     return 0;
 }
 
@@ -148,6 +150,7 @@ static long futex(const uint32_t *word, int operation, uint32_t value, const str
                         : command == FUTEX_WAIT ? tutor_deadline_after(time)
                                                 : tutor_deadline(clock, time);
     tutor_point(YIELD_POINT);
+    tutor_order_after_all();
     if (*word != value) return fail(EAGAIN);
     return tutor_block(NULL, SYNC_FUTEX, word, 0, deadline) ? 0 : fail(ETIMEDOUT);
 }

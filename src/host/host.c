@@ -51,6 +51,7 @@ static void make_containers(Host *host) {
     host->lost_signals = g_array_new(false, false, sizeof(LostSignal));
     host->events = g_array_new(false, false, sizeof(Event));
     host->timeline = g_array_new(false, false, sizeof(HostEvent));
+    host->races = g_array_new(false, false, sizeof(HostRace));
     host->reliances = g_array_new(false, false, sizeof(Reliance));
     host->misuses = g_array_new(false, false, sizeof(Misuse));
     g_array_set_clear_func(host->misuses, clear_misuse);
@@ -93,7 +94,8 @@ void host_free(Host *host) {
     GPtrArray *lists[] = {host->threads,  host->streams, host->works,   host->sites,    host->live,
                           host->blocking, host->ready,   host->running, host->launches, host->busy};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) g_ptr_array_unref(lists[i]);
-    GArray *arrays[] = {host->lost_signals, host->events, host->timeline, host->reliances, host->misuses};
+    GArray *arrays[] = {host->lost_signals, host->events,  host->timeline,
+                        host->reliances,    host->misuses, host->races};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) g_array_unref(arrays[i]);
     clock_clear(&host->known);
     g_string_chunk_free(host->strings);

@@ -12,6 +12,7 @@ enum {
     PROTOCOL_SOCKET_FD = 200, /* out of the way of programs that open files of their own */
     PROTOCOL_MEMORY_FD = 201, /* the file behind pinned, mapped and managed memory */
     PROTOCOL_FRAMES = 16,     /* enough to get from a lock, through the C++ library, to its user */
+    PROTOCOL_RACE_FRAMES = 6, /* kept of every access that may turn out to race */
     PROTOCOL_NAME_SIZE = 48,
     PROTOCOL_THREADS = 60000,         /* in a whole run; a lock keeps its owner in 16 bits */
     PROTOCOL_PARAMETER_BYTES = 32764, /* CUDA's own limit */
@@ -35,6 +36,7 @@ typedef enum {
     NOTE_NAME,     /* memory, with `size` the element's; the name follows */
     NOTE_LEARNER,  /* value: whether the learner's code is running */
     NOTE_EXITING,  /* the program has called exit */
+    NOTE_RACE,     /* race: the access that this thread is making, and an earlier one */
     NOTE_STOP,     /* stop */
 
     CALL_YIELD, /* sync; `kind` is a Yield */
@@ -142,7 +144,8 @@ typedef struct {
 
 typedef struct {
     uint32_t call;
-    uint32_t saw_mapped; /* it has read mapped memory since its last call */
+    uint16_t saw_mapped;   /* it has read mapped memory since its last call */
+    uint16_t only_relaxed; /* the program has written mapped memory atomically, and never with a release */
     uint64_t size;
     union {
         uint64_t value;
@@ -168,14 +171,20 @@ typedef struct {
         struct {
             uint64_t stream, words[4];
         } callback;
+        struct {
+            uint64_t address;
+            uint32_t other, other_writes, writes;
+            uint32_t frames[PROTOCOL_RACE_FRAMES];
+        } race;
         ProtocolCopy copy;
         ProtocolLaunch launch;
     };
-    /* Notes leave these five as zero. */
-    uint64_t state;                   /* a hash of the thread's registers and the near end of its stack */
-    uint64_t whole;                   /* if asked for, a hash of all the memory of the process */
-    uint64_t watched;                 /* the shared address that it read last */
-    uint64_t work, nanoseconds;       /* spent since the last reply */
+    /* Notes leave these six as zero. */
+    uint64_t state;             /* a hash of the thread's registers and the near end of its stack */
+    uint64_t whole;             /* if asked for, a hash of all the memory of the process */
+    uint64_t watched;           /* the shared address that it read last */
+    uint64_t mapped_read;       /* likewise, but only in mapped memory, and once it has really read it */
+    uint64_t work, nanoseconds; /* spent since the last reply */
     uint32_t frames[PROTOCOL_FRAMES]; /* the program is linked at a fixed, low address */
     char name[PROTOCOL_NAME_SIZE];    /* of the function that the program called */
 } Request;

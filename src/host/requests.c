@@ -77,6 +77,7 @@ static const Service SERVICES[CALL_COUNT] = {
     [NOTE_NAME] = {.handle = on_name, .most_bytes = NAME_LIMIT},
     [NOTE_LEARNER] = {.handle = on_learner},
     [NOTE_EXITING] = {.handle = on_exiting},
+    [NOTE_RACE] = {.handle = on_race},
     [NOTE_STOP] = {.handle = on_stop},
     [CALL_YIELD] = {.handle = on_yield},
     [CALL_BLOCK] = {.handle = on_block},
@@ -162,6 +163,8 @@ static void serve_call(Message *message) {
     const Request *request = message->request;
     account(host, request);
     what_if_moved(host, thread, NULL, thread->site);
+    device_set_host_relaxed(host->device, request->only_relaxed);
+    if (request->mapped_read) races_note_mapped_read(host, thread, request->mapped_read);
     if (request->saw_mapped) learn_from_mapped_memory(host);
     thread->site = message->site;
     thread->call = message->name;

@@ -164,6 +164,15 @@ typedef struct {
     uint32_t thread;
 } LostSignal;
 
+/* `other` made the earlier access. If it is HOST_NONE, a kernel did, at `write`. */
+typedef struct {
+    uint64_t address;
+    uint32_t thread, other;
+    HostSite site, other_site;
+    Site write;
+    bool writes, other_writes;
+} HostRace;
+
 /* What holding work back has cost since the hold began; see overlap.c. */
 typedef struct {
     uint64_t step, instructions;
@@ -232,7 +241,7 @@ struct Host {
     GStringChunk *strings;
     GHashTable *kept_strings;
     size_t string_bytes;
-    GArray *timeline, *misuses, *reliances;
+    GArray *timeline, *misuses, *reliances, *races;
     GString *printed;
     HostCounts counts;
 };
@@ -341,6 +350,10 @@ Handler on_check_copy, on_copy, on_fill;
 
 /* kernels.c */
 Handler on_profile, on_find_kernel, on_kernel_info, on_allow_shared, on_launch;
+
+/* races.c */
+Handler on_race;
+void races_note_mapped_read(Host *host, const Thread *thread, uint64_t address);
 
 /* turns.c */
 void turns_begin(Host *host);

@@ -131,3 +131,12 @@ HostLaunch host_launch(const Host *host, uint32_t launch) {
 const GArray *host_timeline(const Host *host) {
     return host->timeline;
 }
+
+uint64_t host_hash_of_work(const Host *host) {
+    uint64_t hash = 0;
+    for (guint i = 0; i < host->works->len; i++) {
+        const Work *work = host->works->pdata[i];
+        hash = hash_add(hash_add(hash, work->thread), work->kind);
+    }
+    return hash;
+}

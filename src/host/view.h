@@ -67,6 +67,8 @@ enum { HOST_TIMELINE_LIMIT = 20000 };
 
 HostCounts host_counts(const Host *host);
 HostBufferUse host_buffer_use(const Host *host, uint64_t base);
+/* Of who queued which kind of work, in order, and not of the values that it carries. */
+uint64_t host_hash_of_work(const Host *host);
 HostLaunch host_launch(const Host *host, uint32_t launch); /* by the device's number */
 const GArray *host_timeline(const Host *host);             /* of HostEvent */
 

@@ -51,7 +51,8 @@ static uint32_t last_worth_running(const Search *search, uint32_t index, const O
 
 static void run_one(Progress *progress, Simulation *simulation, uint32_t index) {
     const Search *search = progress->search;
-    Schedule schedule = search->only ? *search->only : schedule_nth(search->seed, index);
+    bool in_order = search->ends_in_order && index + 1 == search->schedules;
+    Schedule schedule = search->only ? *search->only : schedule_nth(search->seed, in_order ? 0 : index);
     Outcome outcome = {0};
     SimRun *run = trial_run(search, simulation, index, &schedule, &outcome.error);
     if (run) {

@@ -13,6 +13,8 @@ typedef struct {
     uint64_t effort;      /* for that choice: warp instructions to spend in all, or 0 for the default */
     const Schedule *only; /* if given, the one schedule to run */
     uint32_t jobs;
+    bool
+        ends_in_order; /* the last of `schedules` is the first again, in which the host runs furthest ahead */
     bool try_largest; /* blocks that do not fit are an error only if they do not fit the largest GPU either */
     /* Optional, and called from any thread. The first gives the arguments for the index-th schedule, to be
      * freed with g_strfreev. The second adds findings to a run; without it, a non-zero exit status is one.

@@ -2,6 +2,7 @@
 
 #include "sim/copies.h"
 #include "sim/lock.h"
+#include "sim/mapped.h"
 #include "sim/observe.h"
 #include "sim/order.h"
 #include "sim/poison.h"
@@ -54,6 +55,7 @@ static void begin(Access *access, const Step *step) {
     access->size = step->instr->size * step->instr->count;
     access->watched = step->warp->probing || device->hashing || observed(device);
     access->window.base = access->window.size = 0;
+    access->window.mapped = false;
     device->strong_turn |= access->flags & ACCESS_STRONG;
     if (step->instr->order >= PTX_ACQUIRE) step_tally(step)->fences += lane_count(step->lanes);
     find_addresses(step, access->addresses);
@@ -74,6 +76,7 @@ static inline bool reach(Access *access, unsigned lane) {
 }
 
 static void finish(const Access *access) {
+    if (access->flags & ACCESS_STRONG && access->window.mapped) mapped_note_sync(access->step);
     if (is_shared_address(access->window.base))
         step_tally(access->step)->shared_accesses += lane_count(access->step->lanes);
 }
@@ -91,7 +94,8 @@ static void tell(const Access *access, EventKind kind, unsigned lane, uint64_t a
 static Region *plain_words(Access *access) {
     const Step *step = access->step;
     if (access->watched || access->flags & ACCESS_STRONG || access->size != 4 || step->instr->count != 1 ||
-        step->warp->poison || !reopen(access, first_lane(step->lanes)))
+        step->warp->poison || step->warp->block->launch->mapped_before ||
+        !reopen(access, first_lane(step->lanes)))
         return NULL;
     uint64_t stray = 0, base = access->window.base, last = access->window.size - 4;
     FOR_LANES(lane, step->lanes)
@@ -162,6 +166,8 @@ void access_load(const Step *step) {
         uint64_t address = access.addresses[lane], offset = window_offset(&access.window, address);
         if (access.flags & ACCESS_STRONG)
             order_observe(step, lane, region_word(region, offset), access.window.mapped);
+        else if (access.window.mapped && step->warp->block->launch->mapped_before)
+            mapped_note_read(step, lane, &access.window, address);
         shadow_access(&access.accessor, lane, region, offset, access.size, address);
     }
     finish(&access);
@@ -289,8 +295,7 @@ static void atomic_lane(Access *access, unsigned lane) {
     stale_note_write(step, lane, window, address, old);
     step_write(step, instr->dst[0], lane, seen);
     if (!window->region) return;
-    if (window->region->definition)
-        poison_updated(step, lane, address, window->region->definition + window_offset(window, address));
+    if (window->region->definition) poison_updated(step, lane, window, address);
     order_atomic(access, lane, word, !swaps || swapped);
 }
 

@@ -33,6 +33,7 @@ void device_free(Device *device) {
     faults_free(device);
     g_array_unref(device->origins);
     knowledge_clear(&device->told_host);
+    knowledge_clear(&device->released_to_host);
     knowledge_clear(&device->fenced);
     g_free(device->unseen);
     for (size_t i = 0; i < G_N_ELEMENTS(device->memos); i++) join_memo_clear(&device->memos[i]);

@@ -88,6 +88,11 @@ DeviceStatus device_run(Device *device, uint64_t slice);
 uint64_t device_instructions(const Device *device);
 /* Did a kernel stop itself, with a trap or an assert, after an impatient schedule hurried a wait? */
 bool device_stopped_at_limit(const Device *device);
+/* Did a kernel that is still running write the byte at `address` plainly, with no release that reaches the
+ * host? If so, `site` is where. */
+bool device_write_is_unreleased(const Device *device, uint64_t address, Site *site);
+/* Says whether all of the host's signals so far were relaxed atomics, which release nothing. */
+void device_set_host_relaxed(Device *device, bool relaxed);
 /* Was there a read to which a stale schedule might have given an old value? */
 bool device_could_be_stale(const Device *device);
 

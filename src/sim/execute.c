@@ -2,6 +2,7 @@
 
 #include "sim/copies.h"
 #include "sim/drift.h"
+#include "sim/mapped.h"
 #include "sim/observe.h"
 #include "sim/order.h"
 #include "sim/poison.h"
@@ -90,6 +91,7 @@ static void run_in_line(const Step *step) {
     case PTX_NOTHING: break;
     case PTX_FENCE:
         order_fence(step);
+        mapped_note_sync(step);
         step_tally(step)->fences += lane_count(step->lanes);
         observe_step(step, EVENT_FENCE, step->lanes);
         break;

@@ -18,8 +18,9 @@ typedef enum {
     FAULT_RACE,
     FAULT_NO_ACQUIRE,
     FAULT_VOLATILE,
-    FAULT_SAME_VALUE, /* one store, made by both with one value */
-    FAULT_STALE,      /* the actor got the value from before the write of `other` */
+    FAULT_SAME_VALUE,      /* one store, made by both with one value */
+    FAULT_HOST_NO_ACQUIRE, /* the actor read what the host wrote during its launch */
+    FAULT_STALE,           /* the actor got the value from before the write of `other` */
     /* `other` read the undefined value, and the actor used it. */
     FAULT_UNINITIALIZED,
     FAULT_ABSENT_LANE,

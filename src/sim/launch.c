@@ -36,6 +36,7 @@ static void retire(Device *device, Launch *launch) {
     g_clear_pointer(&launch->spare, g_ptr_array_unref);
     g_clear_pointer(&launch->parameters, g_free);
     g_clear_pointer(&launch->shared_slots, g_free);
+    g_clear_pointer(&launch->mapped_before, g_hash_table_unref);
     g_clear_pointer(&launch->thread_index, g_free);
     g_queue_clear(&launch->unstarted);
 }
@@ -152,6 +153,8 @@ uint32_t device_launch(Device *device, const LaunchSpec *spec) {
     number_threads(launch);
     copy_parameters(launch, spec->parameters);
     handover_bytes(device, launch->parameters, launch->parameter_size);
+    handover_bytes(device, spec->grid, sizeof spec->grid);
+    handover_bytes(device, spec->block, sizeof spec->block);
     handover_mapped(device);
     if (spec->cooperative) give_workspace(device, launch);
     order_launch(device, launch);

@@ -176,6 +176,7 @@ bool device_write(Device *device, uint64_t address, const void *bytes, uint64_t 
 bool device_fill(Device *device, uint64_t address, uint8_t byte, uint64_t size) {
     uint8_t *to = host_writes(device, address, size);
     if (to) memset(to, byte, size);
+    if (to) handover_bytes(device, &byte, 1);
     return to;
 }
 

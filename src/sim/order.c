@@ -15,7 +15,7 @@ static uint64_t block_key(ThreadId thread) {
     return thread_key(thread & ~(ThreadId)THREAD_INDEX_MASK) | 2;
 }
 
-static bool covers(const Knowledge *knowledge, const Stamp *stamp) {
+bool order_covers(const Knowledge *knowledge, const Stamp *stamp) {
     return knowledge && (stamp->time < knowledge_time(knowledge, thread_key(stamp->thread)) ||
                          stamp->time < knowledge_time(knowledge, block_key(stamp->thread)) ||
                          stamp->time < knowledge_time(knowledge, warp_key(stamp->thread)));
@@ -47,10 +47,10 @@ Ordering order_of(const Step *step, unsigned lane, const Stamp *earlier) {
     const Launch *launch = step->device->launches->pdata[thread_block(step->device, earlier->thread)->launch];
     if (launch != block->launch && other_launch_before(step->device, launch, block->launch)) return ORDERED;
     const Sight *own = warp->order ? &warp->order[lane].sight : &block->sight;
-    if (covers(own->known, earlier) || covers(block->sight.known, earlier)) return ORDERED;
-    if (launch != block->launch && covers(step->device->told_host, earlier)) return ORDERED;
-    bool seen = covers(own->seen, earlier) || covers(own->near, earlier) ||
-                covers(block->sight.seen, earlier) || covers(block->sight.near, earlier);
+    if (order_covers(own->known, earlier) || order_covers(block->sight.known, earlier)) return ORDERED;
+    if (launch != block->launch && order_covers(step->device->told_host, earlier)) return ORDERED;
+    bool seen = order_covers(own->seen, earlier) || order_covers(own->near, earlier) ||
+                order_covers(block->sight.seen, earlier) || order_covers(block->sight.near, earlier);
     return seen ? ORDERED_IF_ACQUIRED : UNORDERED;
 }
 

@@ -7,6 +7,7 @@
 typedef enum { UNORDERED, ORDERED_IF_ACQUIRED, ORDERED } Ordering;
 
 Ordering order_of(const Step *step, unsigned lane, const Stamp *earlier);
+bool order_covers(const Knowledge *knowledge, const Stamp *stamp);
 
 void order_fence(const Step *step);
 /* The two halves of a strong access by one lane. `word` is NULL where nothing was ever released. */

@@ -149,10 +149,24 @@ uint8_t poison_stored(const Step *step, PtxOperand from, unsigned lane, const Wi
     return BYTE_DEFINED;
 }
 
+/* A cudaMemset with no sizeof. Atomics on narrow elements work on whole words too, so this is asked only of
+ * an allocation that is too small to be an array of those. */
+static bool is_half_cleared(const Step *step, const Window *window, uint64_t address,
+                            const uint8_t *definition) {
+    uint64_t offset = window_offset(window, address), size = step->instr->size;
+    const Allocation *allocation = memory_holding(&step->device->memory, address, size);
+    return allocation && allocation->view.size <= 2 * sizeof(uint64_t) &&
+           memchr(definition, BYTE_UNWRITTEN, size) && !shadow_last_write(window->region, offset);
+}
+
 /* Only an exchange does not build on the old value. */
-void poison_updated(const Step *step, unsigned lane, uint64_t address, uint8_t *definition) {
+void poison_updated(const Step *step, unsigned lane, const Window *window, uint64_t address) {
     unsigned size = step->instr->size;
-    uint8_t mark = mark_of_bytes(step, lane, address, definition, size);
+    uint8_t *definition = window->region->definition + window_offset(window, address);
+    uint8_t mark =
+        is_half_cleared(step, window, address, definition)
+            ? poison_origin(step->device, (Origin){FAULT_UNINITIALIZED, step_actor(step, lane), address})
+            : mark_of_bytes(step, lane, address, definition, size);
     if (mark && step->instr->variant == PTX_ATOM_EXCH)
         poison_set(step, step->instr->dst[0], lane, mark);
     else if (mark)

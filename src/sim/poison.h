@@ -18,7 +18,7 @@ void poison_load_local(const Step *step, PtxOperand to, unsigned lane, size_t in
 /* Returns what the stored bytes now hold. */
 uint8_t poison_stored(const Step *step, PtxOperand from, unsigned lane, const Window *window,
                       uint64_t address, unsigned size);
-void poison_updated(const Step *step, unsigned lane, uint64_t address, uint8_t *definition);
+void poison_updated(const Step *step, unsigned lane, const Window *window, uint64_t address);
 void poison_copy_local(Warp *warp, unsigned lane, uint32_t to, uint32_t from, uint32_t size);
 
 /* The warp's registers or stack have grown. */

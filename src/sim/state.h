@@ -181,6 +181,9 @@ struct Launch {
     ThreadId settled_below;
     uint32_t finished_before;            /* how many launches there were when it finished */
     uint64_t finished_at, heard_host_at; /* in the device's instructions */
+    /* See mapped.c. */
+    GHashTable *mapped_before;
+    bool acquired_from_host;
 };
 
 typedef struct {
@@ -224,8 +227,10 @@ struct Device {
     bool strong_turn, looping_turn; /* the last turn made a strong access, or went round a loop */
     GArray *faults, *origins;
     GHashTable *fault_index;
-    Site narrow_release;  /* the last one in global memory whose scope was only its block */
-    Knowledge *told_host; /* all that was released through mapped memory */
+    Site narrow_release;         /* the last one in global memory whose scope was only its block */
+    Knowledge *told_host;        /* all that was released through mapped memory */
+    Knowledge *released_to_host; /* all that came before a fence or release at system scope */
+    bool host_relaxed;
     /* See stale.h. */
     bool could_be_stale;
     struct Unseen *unseen;

@@ -7,7 +7,7 @@ struct Transfer {
 void settle(const Transfer *transfers, int n, int *balances, int *locks);
 
 void test(Harness &h) {
-    const int n = h.size, accounts = h.small ? 2 : 24;
+    const int n = h.size, accounts = h.small ? 2 : n < 100 ? 24 : n / 4;
     auto transfers = h.input<Transfer>("transfers", n);
     auto balances = h.inout<int>("balances", accounts);
     auto locks = h.scratch<int>("locks", accounts);

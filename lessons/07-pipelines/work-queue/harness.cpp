@@ -14,15 +14,19 @@ void test(Harness &h) {
     auto slots = h.scratch<int>("slots", n);
     auto marked = h.inout<int>("marked", n);
 
-    // The live objects form a binary tree, with some references back into it. Garbage points anywhere.
+    // The live objects form a list that ends in a binary tree, with some references back into them. Garbage
+    // points anywhere. Along the list there is only one piece of work at a time, so a count that is early shows.
+    const int list = live / 3;
     int *at = h.array<int>(n), *place = h.array<int>(n);
     for (int i = 0; i < n; i++) at[i] = i;
     h.shuffle(at + 1, n - 1);
     for (int i = 0; i < n; i++) place[at[i]] = i;
     for (int i = 0, count = 0; i < n; i++) {
         int p = place[i];
-        for (int child = 2 * p + 1; child <= 2 * p + 2 && child < live; child++) refs[count++] = at[child];
-        if (h.between(0, 1)) refs[count++] = at[h.between(0, p < live ? p : n - 1)];
+        if (p < list || h.between(0, 1)) refs[count++] = at[h.between(0, p < live ? p : n - 1)];
+        if (p < list) refs[count++] = at[p + 1];
+        for (int child = 2 * p - list + 1; p >= list && child <= 2 * p - list + 2 && child < live; child++)
+            refs[count++] = at[child];
         first[i + 1] = count;
         slots[i] = -1;
     }

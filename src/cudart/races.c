@@ -1,0 +1,129 @@
+/* Races between host threads, on global variables and on the main thread's stack. Other memory is reused with
+ * no order that could be seen here.
+ *
+ * Locks are followed exactly. Libraries synchronise in ways that are only half seen, so every other kind of
+ * synchronising is taken to order the thread after all that has happened. A race that is told is a real one.
+ */
+#include "cudart/runtime.h"
+
+/* From the linker: the program's variables lie between these. */
+extern const char etext[], end[];
+
+static bool is_watched(void) {
+    return tutor_runtime.races.on && tutor_scheduled();
+}
+
+static Known *own_knowledge(void) {
+    return &tutor_runtime.races.threads[tutor_self->id];
+}
+
+static Known *knowledge_of(const void *lock) {
+    return &tutor_runtime.races.locks[hash_mix((uintptr_t)lock) % RACE_LOCKS];
+}
+
+static void learn(Known *into, const Known *from) {
+    for (int i = 0; i < RACE_THREADS; i++)
+        if (into->of[i] < from->of[i]) into->of[i] = from->of[i];
+}
+
+/* Accesses are stamped with one more than this. */
+static uint32_t tick(void) {
+    Races *races = &tutor_runtime.races;
+    races->on &= races->ticks < UINT32_MAX - 2;
+    return ++races->ticks + 1;
+}
+
+void tutor_order_after_all(void) {
+    if (!is_watched()) return;
+    uint32_t now = tick();
+    for (int i = 0; i < RACE_THREADS; i++) own_knowledge()->of[i] = now;
+}
+
+void tutor_order_taken(const void *lock) {
+    if (is_watched()) learn(own_knowledge(), knowledge_of(lock));
+}
+
+void tutor_order_released(const void *lock) {
+    if (!is_watched()) return;
+    own_knowledge()->of[tutor_self->id] = tick();
+    learn(knowledge_of(lock), own_knowledge());
+}
+
+/* Calls that only queue work promise nothing about what has happened. */
+void tutor_order_call(const Request *request) {
+    switch (request->call) {
+    case CALL_BLOCK:
+        if (request->sync.kind < SYNC_ONCE || request->sync.kind == SYNC_SLEEP) return;
+        break;
+    case CALL_COPY:
+        if (request->copy.asynchronous && request->copy.to - PROTOCOL_DEVICE_BASE < PROTOCOL_DEVICE_SPAN)
+            return;
+        break;
+    case CALL_YIELD:
+    case CALL_FIND_KERNEL:
+    case CALL_LAUNCH:
+    case CALL_CHECK_COPY:
+    case CALL_FILL:
+    case CALL_STREAM_WAIT:
+    case CALL_EVENT_RECORD:
+    case CALL_HOST_FUNCTION: return;
+    default: break;
+    }
+    tutor_order_after_all();
+}
+
+static bool is_unordered(const Stamp *stamp) {
+    return stamp->time && stamp->thread != tutor_self->id &&
+           stamp->time >= own_knowledge()->of[stamp->thread];
+}
+
+__attribute__((noinline)) static void tell(const Cell *cell, const Stamp *earlier, bool writes,
+                                           const void *const *frame) {
+    Races *races = &tutor_runtime.races;
+    uint32_t site = (uint32_t)(uintptr_t)frame[1] - 1;
+    /* nvcc's own launch code stores one value to one variable from every thread. Where the program does the
+     * like with different values, a read of them races too. */
+    if (writes && earlier == &cell->write && earlier->frames[0] == site) return;
+    for (uint32_t i = 0; i < races->told_count; i++)
+        if (races->told[i] == site) return;
+    if (races->told_count == RACES_TOLD) return;
+    races->told[races->told_count++] = site;
+    Request note = {.call = NOTE_RACE,
+                    .race = {cell->address, earlier->thread, earlier == &cell->write, writes, {0}}};
+    for (int i = 0; i < PROTOCOL_RACE_FRAMES; i++) note.race.frames[i] = earlier->frames[i];
+    tutor_note(NULL, note, NULL);
+}
+
+/* Code with no frame pointer ends the walk, or sends it astray within the stack. */
+static void stamp_now(Stamp *stamp, const char *const *frame) {
+    *stamp = (Stamp){tutor_self->id, tutor_runtime.races.ticks + 1, {0}};
+    for (int i = 0; i < PROTOCOL_RACE_FRAMES && frame[1] < etext; i++) {
+        stamp->frames[i] = (uint32_t)(uintptr_t)frame[1] - 1;
+        if (frame[0] <= (const char *)frame || frame[0] + 2 * sizeof *frame > tutor_self->stack_high) break;
+        frame = (const char *const *)frame[0];
+    }
+}
+
+static bool may_be_shared(const char *address) {
+    const Thread *first = tutor_runtime.threads[0];
+    return (etext <= address && address < end) ||
+           (first->stack_low <= address && address < first->stack_high);
+}
+
+void tutor_race_access(const volatile void *place, bool writes, const void *frame) {
+    if (!tutor_scheduled() || !may_be_shared((const char *)place)) return;
+    uintptr_t address = (uintptr_t)place;
+    Cell *cell = &tutor_runtime.races.cells[hash_mix(address) % RACE_CELLS];
+    if (cell->address != address) {
+        cell->address = address;
+        cell->write.time = cell->read.time = cell->rival.time = 0;
+    }
+    Stamp *own = writes ? &cell->write : &cell->read;
+    if (!writes && is_unordered(own)) cell->rival = *own;
+    const Stamp *earlier = is_unordered(&cell->write)             ? &cell->write
+                           : writes && is_unordered(&cell->read)  ? &cell->read
+                           : writes && is_unordered(&cell->rival) ? &cell->rival
+                                                                  : NULL;
+    if (earlier) tell(cell, earlier, writes, frame);
+    stamp_now(own, frame);
+}

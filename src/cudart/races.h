@@ -1,0 +1,34 @@
+/* What races.c remembers. It is part of the runtime's one global. */
+#pragma once
+
+#include "host/protocol.h"
+
+#include <stdbool.h>
+
+/* A program with more threads is not watched. Two places that share a cell push each other out, and two locks
+ * that share a clock order more than they should: either only hides a race. */
+enum { RACE_THREADS = 32, RACE_CELLS = 4096, RACE_LOCKS = 128, RACES_TOLD = 4 };
+
+/* For each thread, the time before which all its accesses are known. */
+typedef struct {
+    uint32_t of[RACE_THREADS];
+} Known;
+
+typedef struct {
+    uint32_t thread, time; /* time 0 for none */
+    uint32_t frames[PROTOCOL_RACE_FRAMES];
+} Stamp;
+
+typedef struct {
+    uintptr_t address;
+    Stamp write, read;
+    Stamp rival; /* a read by another thread than the last */
+} Cell;
+
+typedef struct {
+    bool on;
+    uint32_t ticks, told_count;
+    uint32_t told[RACES_TOLD]; /* the later access of each */
+    Known threads[RACE_THREADS], locks[RACE_LOCKS];
+    Cell cells[RACE_CELLS];
+} Races;

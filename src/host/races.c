@@ -1,0 +1,29 @@
+/* Keeps the races that a host thread is part of, for the analysis. */
+#include "host/state.h"
+
+/* A person reads the first few. */
+enum { RACE_LIMIT = 8 };
+
+static void keep(Host *host, HostRace race) {
+    for (guint i = 0; i < host->races->len; i++)
+        if (g_array_index(host->races, HostRace, i).site == race.site) return;
+    if (host->races->len < RACE_LIMIT) g_array_append_val(host->races, race);
+}
+
+int on_race(Message *message) {
+    Host *host = message->host;
+    const Request *request = message->request;
+    if (request->race.other >= host->threads->len) return garbled(message);
+    uint32_t frames[PROTOCOL_FRAMES] = {0};
+    memcpy(frames, request->race.frames, sizeof request->race.frames);
+    keep(host, (HostRace){request->race.address, message->thread->id, request->race.other, message->site,
+                          host_site(host, frames), .writes = request->race.writes,
+                          .other_writes = request->race.other_writes});
+    return 0;
+}
+
+/* The device stands still while a thread runs, so it is as the thread found it. */
+void races_note_mapped_read(Host *host, const Thread *thread, uint64_t address) {
+    HostRace race = {address, thread->id, HOST_NONE, .site = thread->site};
+    if (device_write_is_unreleased(host->device, address, &race.write)) keep(host, race);
+}
