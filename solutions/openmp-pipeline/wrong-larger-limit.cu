@@ -7,7 +7,7 @@
 
 constexpr int WIDTH = 9, HEIGHT = 5;
 constexpr int PIXELS = WIDTH * HEIGHT;
-constexpr int MAX_IN_FLIGHT = 16;
+constexpr int MAX_IN_FLIGHT = 200;
 
 __device__ int pixel(const int *image, int x, int y) {
     x = min(max(x, 0), WIDTH - 1);

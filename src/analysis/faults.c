@@ -29,6 +29,17 @@ static Finding *tell_undefined(const Device *device, const Fault *fault) {
     return finding;
 }
 
+static Finding *tell_unset_field(const Device *device, const Fault *fault) {
+    g_autofree char *reader = thread_describe(device, fault->other.thread),
+                    *name = device_describe_address(device, fault->address),
+                    *memory = memory_describe(device, fault->address);
+    Finding *finding = finding_new(KIND_UNINITIALIZED_READ, SEVERITY_WARNING,
+                                   "a field that was never written is copied from the records in %s", memory);
+    finding_locate_site(finding, device, fault->other.site, "%s reads %s", reader, name);
+    finding_note(finding, "that is harmless only if nothing uses the copy of that field");
+    return finding;
+}
+
 static Finding *tell_early_use(const Device *device, const Fault *fault) {
     g_autofree char *user = thread_describe(device, fault->actor.thread);
     g_autofree char *memory = memory_describe(device, fault->address);
@@ -37,8 +48,8 @@ static Finding *tell_early_use(const Device *device, const Fault *fault) {
                     "a value from %s is used while an asynchronous copy may still be bringing it", memory);
     finding_locate_site(finding, device, fault->actor.site, "%s uses it", user);
     finding_locate_site(finding, device, fault->other.site, "the copy starts here");
-    finding_note(finding,
-                 "a barrier does not wait for copies: the thread that started one must wait for it first");
+    finding_note(finding, "a barrier does not wait for copies: the thread that started one must wait for it "
+                          "first, or a thread for the cuda::barrier that it ends on");
     return finding;
 }
 
@@ -140,6 +151,7 @@ static Finding *finding_of(const Device *device, const Fault *fault) {
                        site_in_library(device, fault->actor.site, "cooperative_groups")
                    ? NULL
                    : tell_undefined(device, fault);
+    case FAULT_UNSET_FIELD: return tell_unset_field(device, fault);
     case FAULT_ABSENT_LANE: return tell_undefined(device, fault);
     case FAULT_STILL_COPYING: return tell_early_use(device, fault);
     /* What a kernel of NVIDIA's own relies on is NVIDIA's to promise, and no line of the user's could mend

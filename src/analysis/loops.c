@@ -146,11 +146,14 @@ static Finding *tell_endless(const Waits *waits, const Waiter *waiter, const Con
     return finding;
 }
 
-/* In a loop with barriers, most threads only keep step with one that does wait for something. */
+/* In a loop with barriers or votes, most threads only keep step with one that does wait for something. */
 static bool keeps_company(const Waits *waits, const Waiter *waiter) {
-    if (waiter->spin->loop) return false;
-    FOR_BLOCK_WAITERS(other, waits, waiter->warp->block)
-    if (other->kind != WAITS_FOR_NOTHING && other->spin && !other->spin->loop) return true;
+    FOR_BLOCK_WAITERS(other, waits, waiter->warp->block) {
+        if (other->kind == WAITS_FOR_NOTHING || !other->spin) continue;
+        bool vote_together = other->warp == waiter->warp && other->lanes & waiter->spin->coupled &&
+                             waiter->lanes & waiter->spin->coupled;
+        if (waiter->spin->loop ? vote_together : !other->spin->loop) return true;
+    }
     return false;
 }
 

@@ -91,14 +91,66 @@ static bool is_signal(const Device *device, const Fault *fault) {
            PTX_DECIDES;
 }
 
+static bool same_operand(PtxOperand a, PtxOperand b) {
+    return a.kind == b.kind && a.index == b.index;
+}
+
+/* Does `value`, as `before` finds it, come from a load of the place that `store` writes, in one basic block?
+ */
+static bool comes_from_load(const PtxInstr *store, const PtxInstr *before, PtxOperand value, unsigned depth) {
+    for (const PtxInstr *instr = before;
+         depth && value.kind == PTX_REGISTER && !(instr->flags & PTX_LEADER);) {
+        if (!same_operand((--instr)->dst[0], value)) continue;
+        if (instr->op == PTX_LOAD)
+            return same_operand(instr->src[0], store->src[0]) && instr->offset == store->offset;
+        return instr->op == PTX_COMPUTE && (comes_from_load(store, instr, instr->src[0], depth - 1) ||
+                                            comes_from_load(store, instr, instr->src[1], depth - 1));
+    }
+    return false;
+}
+
+static bool is_plain_update(const Device *device, Site site) {
+    enum { LONGEST_UPDATE = 6 };
+    const PtxInstr *store = site_instr(&device->contexts, site);
+    return store->op == PTX_STORE && comes_from_load(store, store, store->src[1], LONGEST_UPDATE);
+}
+
+static bool is_shared_temp_storage(const Device *device, const Fault *fault) {
+    return (fault->actor.thread ^ fault->other.thread) >= WARP_SIZE &&
+           site_in_library(device, fault->actor.site, "cub/warp") &&
+           site_in_library(device, fault->other.site, "cub/warp");
+}
+
+/* PTX allows volatile accesses in any order. These are the cases in which the code plainly needs one. */
+static Finding *volatile_error(const Device *device, const Fault *fault, const char *memory) {
+    if (fault->kind != FAULT_VOLATILE || fault->released) return NULL;
+    if (is_shared_temp_storage(device, fault)) {
+        Finding *finding = finding_new(KIND_DATA_RACE, SEVERITY_ERROR,
+                                       "two warps use one TempStorage in %s at once", memory);
+        finding_note(finding, "each warp needs its own, or a barrier before another reuses it");
+        return finding;
+    }
+    if (!(fault->found & fault->wanted & ACCESS_WRITES) || !is_plain_update(device, fault->actor.site) ||
+        !is_plain_update(device, fault->other.site))
+        return NULL;
+    Finding *finding =
+        finding_new(KIND_DATA_RACE, SEVERITY_ERROR,
+                    "threads read, change and write back %s in no order, so an update can be lost", memory);
+    finding_note(finding, "volatile does not make the three steps one: that takes an atomic, or a lock with "
+                          "a fence on each side");
+    return finding;
+}
+
 static Finding *headline(const Device *device, const Fault *fault, const char *memory) {
-    Finding *finding;
+    Finding *finding = volatile_error(device, fault, memory);
+    if (finding) return finding;
+    bool unfenced_lock = fault->sharing == LOCK_SAME && !fault->released;
     if (fault->kind == FAULT_VOLATILE && is_signal(device, fault)) {
         finding = finding_new(KIND_DATA_RACE, SEVERITY_WARNING,
                               "threads signal through volatile accesses to %s", memory);
         finding_note(finding, "PTX allows that, but in CUDA C++ it is a data race: cuda::atomic_ref says the "
                               "same, and is defined");
-    } else if (fault->kind == FAULT_VOLATILE && !fault->released) {
+    } else if (fault->kind == FAULT_VOLATILE && !fault->released && !unfenced_lock) {
         finding = finding_new(KIND_DATA_RACE, SEVERITY_WARNING,
                               "nothing orders these volatile accesses to %s", memory);
         finding_note(
@@ -117,7 +169,7 @@ static Finding *headline(const Device *device, const Fault *fault, const char *m
         finding_note(
             finding,
             "the swap checks the guess, so this works; a relaxed atomic load would make it defined too");
-    } else if (fault->kind == FAULT_RACE && fault->sharing == LOCK_SAME) {
+    } else if (unfenced_lock) {
         g_autofree char *lock = memory_describe(device, fault->lock);
         finding =
             finding_new(KIND_DATA_RACE, SEVERITY_ERROR,
@@ -158,6 +210,7 @@ static bool is_group_scratch(const Device *device, Site site) {
  * and the end of a cuda::pipeline both take a shuffle or a match to order memory. */
 static bool is_librarys_own(const Device *device, const Fault *fault) {
     const Actor *a = &fault->actor, *b = &fault->other;
+    if (is_shared_temp_storage(device, fault)) return false;
     if (fault->kind == FAULT_VOLATILE)
         return !is_users_volatile(device, a->site, fault->wanted) &&
                !is_users_volatile(device, b->site, fault->found);

@@ -174,12 +174,19 @@ static int suspicion(const Device *device, const Waiter *waiter) {
     return overshot(device, waiter, &target) ? 4 : overwrite_of(device, waiter->word) ? 3 : 2;
 }
 
+static bool was_written(const Waiter *waiter) {
+    return waiter->word && waiter->word->changes;
+}
+
 Finding *cause_signal(const Waits *waits) {
     const Waiter *first = NULL;
     int most = 0;
     FOR_WAITERS(waiter, waits) {
         int own = suspicion(waits->device, waiter);
-        if (own > most) first = waiter;
+        /* Of the words that one loop polls, those that were written are the ones that it has got. */
+        bool lacks = first && own == most && waiter->site == first->site && waiter->warp == first->warp &&
+                     was_written(first) && !was_written(waiter);
+        if (own > most || lacks) first = waiter;
         most = MAX(most, own);
     }
     return first ? tell_signal(waits, first) : NULL;

@@ -21,6 +21,36 @@ static bool loop_can_take(const Device *device, Site site) {
     return false;
 }
 
+/* A counter that is claimed by compare-and-swap only goes up, where a lock is given back. */
+static bool only_climbs(const Word *word) {
+    for (uint32_t i = 0; word->history && i < MIN(word->changes, WORD_HISTORY); i++)
+        if (word->history[i].after <= word->history[i].before) return false;
+    return word->history && word->changes >= WORD_HISTORY / 2;
+}
+
+static bool loop_compares_with(const Device *device, const Waiter *waiter, unsigned lane, uint64_t value) {
+    const PtxLoop *loop = waiter->spin->loop;
+    PtxFrame frame = warp_frame(device, waiter->warp, waiter->spin->context);
+    for (uint32_t pc = loop->first; pc <= loop->last; pc++) {
+        const PtxInstr *instr = &waiter->spin->context->function->code[pc];
+        for (unsigned i = 0; instr->flags & PTX_COMPARES && i < 2; i++)
+            if (instr->src[i].kind == PTX_REGISTER &&
+                low_bytes(ptx_row(&frame, instr->src[i])[lane], instr->size) == value)
+                return true;
+    }
+    return false;
+}
+
+/* A thread whose turn had come at once was never seen to wait. It is the one that drew the number being
+ * served. */
+static Actor ticket_holder(const Device *device, const Waiter *waiter, unsigned lane) {
+    const Ticket *own = lock_ticket_of(device, waiter->warp->first_thread + lane);
+    if (!own || !waiter->spin->loop || own->address == waiter->poll->address ||
+        own->number <= waiter->poll->value || !loop_compares_with(device, waiter, lane, own->number))
+        return (Actor){0};
+    return lock_ticket_drawer(device, own->address, waiter->poll->value);
+}
+
 /* A word is a lock if the waiter is trying to do to it what its holder did. */
 static bool is_lock(const Device *device, Waiter *waiter) {
     const Word *word = waiter->word;
@@ -32,6 +62,8 @@ static bool is_lock(const Device *device, Waiter *waiter) {
     bool same_line =
         device_site_line(device, poll->site).line == device_site_line(device, waiter->holder.site).line;
     if (word->by_ticket) return same_line;
+    if (only_climbs(word) && !lock_can_take(instr_at(device, poll->site))) return false;
+    if (site_in_library(device, poll->site, "semaphore")) return true;
     return same_line || lock_can_take(instr_at(device, poll->site)) || loop_can_take(device, poll->site);
 }
 
@@ -44,7 +76,7 @@ static bool is_update(const Device *device, const Waiter *waiter) {
     return waiter->word && waiter->word->guessed;
 }
 
-static WaitKind kind_of_poll(const Device *device, Waiter *waiter) {
+static WaitKind kind_of_poll(const Device *device, Waiter *waiter, unsigned lane) {
     const Touch *poll = waiter->poll;
     const PtxInstr *instr = instr_at(device, poll->site);
     Window window;
@@ -55,6 +87,9 @@ static WaitKind kind_of_poll(const Device *device, Waiter *waiter) {
         return is_shared_address(poll->address) ? WAITS_FOR_PHASE : WAITS_FOR_GRID;
     if (is_update(device, waiter)) return WAITS_FOR_NOTHING;
     if (is_lock(device, waiter)) return WAITS_FOR_LOCK;
+    waiter->holder =
+        waiter->word && instr->order != PTX_WEAK ? ticket_holder(device, waiter, lane) : (Actor){0};
+    if (waiter->holder.thread) return WAITS_FOR_LOCK;
     /* In a loop with a barrier, a plain load can be a proper way to wait for one's own block. */
     bool plain = instr->order == PTX_WEAK &&
                  (waiter->spin != waiter->warp->cycle || !is_shared_address(poll->address));
@@ -77,7 +112,7 @@ static Waiter lane_waiter(const Device *device, Waiter base, unsigned lane) {
         waiter.poll = &g_array_index(base.spin->polls, Touch, i);
         if (!(waiter.poll->lanes & lane_bit(lane))) continue;
         waiter.site = waiter.poll->site;
-        waiter.kind = kind_of_poll(device, &waiter);
+        waiter.kind = kind_of_poll(device, &waiter, lane);
         if (!best.poll || interest(&waiter) > interest(&best)) best = waiter;
         attempts += lock_can_take(instr_at(device, waiter.site)) && waiter.site == best.site;
         if (attempts == SEARCH_WORDS) break;

@@ -100,12 +100,12 @@ static void decode_bulk_copy(Statement *statement) {
         signals ? "fence.acq_rel.cta; mbarrier.complete_tx.shared.b64 #3, #2;" : "");
 }
 
-/* The copies end now, which is the soonest that they can. Without `.noinc`, the pending count would go up now
- * and down then. */
+/* The arrival comes now, which is the soonest that it can. Without `.noinc`, the pending count would go up
+ * now and down then. */
 static void decode_copy_arrival(Statement *statement) {
     bool is_shared = take_space(statement) == PTX_SHARED;
     require(statement, take(statement, ".arrive") && take(statement, ".b64") && statement->arg_count == 1);
-    emit_group(statement, PTX_COPY_WAIT, 0);
+    emit_group(statement, PTX_COPY_ARRIVE, 0);
     if (take(statement, ".noinc"))
         expand(statement, "mbarrier.arrive%s.b64 _, #0;", is_shared ? ".shared" : "");
 }

@@ -89,7 +89,7 @@ typedef enum {
     PTX_ATOM_CAS,
 } PtxAtomic;
 
-typedef enum { PTX_COPY_COMMIT, PTX_COPY_WAIT } PtxCopyGroup;
+typedef enum { PTX_COPY_COMMIT, PTX_COPY_WAIT, PTX_COPY_ARRIVE } PtxCopyGroup;
 
 typedef enum { PTX_BAR_SYNC, PTX_BAR_ARRIVE, PTX_BAR_POPC, PTX_BAR_AND, PTX_BAR_OR } PtxBarrier;
 

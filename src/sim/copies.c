@@ -33,16 +33,30 @@ void copies_start(const Step *step, unsigned lane, Region *region, uint64_t offs
     g_array_append_val(warp->copies, copy);
 }
 
-/* The write may have come as late as this, so only what follows the wait orders it for other threads. */
+/* The write may have come as late as this, so only what follows the wait orders it for other threads. One
+ * that ends on an mbarrier is ordered by that, and may not be used until some thread has waited there. */
 static void complete(const Step *step, const Copy *copy) {
-    Region *shared = &step->warp->block->shared;
+    Block *block = step->warp->block;
     Accessor accessor = shadow_accessor(step, ACCESS_WRITES, true);
-    replace_marks(shared, copy, copy->mark, BYTE_DEFINED);
-    shadow_access(&accessor, copy->lane, shared, copy->offset, copy->size, copy->address);
+    shadow_access(&accessor, copy->lane, &block->shared, copy->offset, copy->size, copy->address);
+    if (!block->arrived_copies) block->arrived_copies = g_array_new(false, false, sizeof(Copy));
+    if (step->instr->variant == PTX_COPY_ARRIVE && block->arrived_copies->len < PENDING_LIMIT)
+        g_array_append_vals(block->arrived_copies, copy, 1);
+    else
+        replace_marks(&block->shared, copy, copy->mark, BYTE_DEFINED);
+}
+
+void copies_awaited(Block *block) {
+    for (guint i = 0; block->arrived_copies && i < block->arrived_copies->len; i++) {
+        const Copy *copy = &g_array_index(block->arrived_copies, Copy, i);
+        replace_marks(&block->shared, copy, copy->mark, BYTE_DEFINED);
+    }
+    g_clear_pointer(&block->arrived_copies, g_array_unref);
 }
 
 void copies_run(const Step *step) {
     GArray *copies = step->warp->copies;
+    if (step->instr->variant == PTX_COPY_WAIT) copies_awaited(step->warp->block);
     if (!copies) return;
     guint kept = 0;
     for (guint i = 0; i < copies->len; i++) {

@@ -36,6 +36,7 @@ void device_free(Device *device) {
     knowledge_clear(&device->released_to_host);
     knowledge_clear(&device->fenced);
     g_free(device->unseen);
+    g_clear_pointer(&device->tickets, g_array_unref);
     for (size_t i = 0; i < G_N_ELEMENTS(device->memos); i++) join_memo_clear(&device->memos[i]);
     g_free(device);
 }

@@ -4,7 +4,10 @@
 enum { FAULT_LIMIT_COUNT = 200, SITE_BITS = 24 };
 
 static void *key_of(const Fault *fault) {
-    return GSIZE_TO_POINTER(((uint64_t)fault->kind << SITE_BITS | fault->actor.site) << SITE_BITS |
+    /* Libraries race with themselves within a warp, which must not hide the same two lines in two warps. */
+    bool apart = fault->kind == FAULT_VOLATILE && (fault->actor.thread ^ fault->other.thread) >= WARP_SIZE;
+    return GSIZE_TO_POINTER(((2 * (uint64_t)fault->kind + apart) << SITE_BITS | fault->actor.site)
+                                << SITE_BITS |
                             fault->other.site);
 }
 

@@ -23,6 +23,7 @@ typedef enum {
     FAULT_STALE,           /* the actor got the value from before the write of `other` */
     /* `other` read the undefined value, and the actor used it. */
     FAULT_UNINITIALIZED,
+    FAULT_UNSET_FIELD, /* the same, but it is one field of a record, and was only stored again */
     FAULT_ABSENT_LANE,
     FAULT_STILL_COPYING,  /* `other` started the copy that brings the value */
     FAULT_EXITED_EARLY,   /* `other` left while the actor waited at a barrier */

@@ -27,6 +27,7 @@ static void forget_order(Block *block) {
         block->barriers[id] = (Barrier){0};
     }
     g_clear_pointer(&block->released, g_hash_table_unref);
+    g_clear_pointer(&block->arrived_copies, g_array_unref);
 }
 
 /* All that is left of a finished launch is what reports and later launches ask of it. */

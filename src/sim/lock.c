@@ -5,6 +5,8 @@
 /* Flags, counters and locks are few, and among the first words that a program uses; a histogram's million
  * bins are not worth remembering. A word that a thread is proved to wait for gets a history in any case. */
 enum { HISTORY_LIMIT = 4096 };
+/* Past this many, a ticket lock's holder is known only if it had to wait. */
+enum { TICKET_LIMIT = 4096 };
 
 bool lock_can_take(const PtxInstr *instr) {
     return instr->op == PTX_ATOMIC && instr->flags & PTX_RESULT_USED &&
@@ -53,6 +55,29 @@ int lock_wanted_bit(const Word *word, const Touch *poll) {
     return word && word->bit_holders && taken && poll->value != 1 ? __builtin_ctzll(taken) : -1;
 }
 
+static void note_ticket(const Step *step, unsigned lane, uint64_t address, uint64_t number) {
+    Device *device = step->device;
+    if (!device->tickets) device->tickets = g_array_new(false, false, sizeof(Ticket));
+    Ticket ticket = {step_actor(step, lane), address, number};
+    if (device->tickets->len < TICKET_LIMIT) g_array_append_val(device->tickets, ticket);
+}
+
+const Ticket *lock_ticket_of(const Device *device, ThreadId thread) {
+    for (guint i = device->tickets && device->tickets->len < TICKET_LIMIT ? device->tickets->len : 0;
+         i-- > 0;)
+        if (g_array_index(device->tickets, Ticket, i).by.thread == thread)
+            return &g_array_index(device->tickets, Ticket, i);
+    return NULL;
+}
+
+Actor lock_ticket_drawer(const Device *device, uint64_t address, uint64_t number) {
+    for (guint i = device->tickets->len; i-- > 0;) {
+        const Ticket *ticket = &g_array_index(device->tickets, Ticket, i);
+        if (ticket->address == address && ticket->number == number) return ticket->by;
+    }
+    return (Actor){0};
+}
+
 void lock_note_change(const Step *step, unsigned lane, Word *word, uint64_t before, uint64_t after) {
     bool restores = word->holder.thread && (word->by_ticket || after == word->free_value);
     give_back(step, lane, word, after);
@@ -60,6 +85,9 @@ void lock_note_change(const Step *step, unsigned lane, Word *word, uint64_t befo
     word->last = (Change){step_actor(step, lane), before, after};
     if (word->history) word->history[word->changes % WORD_HISTORY] = word->last;
     word->changes++;
+    if (step->instr->op == PTX_ATOMIC && step->instr->flags & PTX_RESULT_USED && after == before + 1 &&
+        !lock_can_take(step->instr))
+        note_ticket(step, lane, word->address, before);
     if (restores || !lock_can_take(step->instr)) return;
     if (step->instr->variant == PTX_ATOM_OR && word->history) take_bits(step, lane, word, after & ~before);
     word->holder = step_actor(step, lane);

@@ -19,3 +19,13 @@ LockSharing lock_sharing(const Step *step, unsigned lane, ThreadId other, uint64
 int lock_wanted_bit(const Word *word, const Touch *poll);
 void lock_note_tickets(const Step *step);
 void lock_note_admitted(Device *device, Warp *warp, unsigned lane, const Touch *poll);
+
+/* A number that an atomic increment gave a thread. */
+typedef struct {
+    Actor by;
+    uint64_t address, number;
+} Ticket;
+
+const Ticket *lock_ticket_of(const Device *device, ThreadId thread); /* its latest, or NULL */
+/* Only once the last has found one. */
+Actor lock_ticket_drawer(const Device *device, uint64_t address, uint64_t number);

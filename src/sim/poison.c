@@ -60,24 +60,28 @@ void poison_set(const Step *step, PtxOperand operand, unsigned lane, uint8_t ori
     if (marks) marks[lane] = origin;
 }
 
-static void report(const Step *step, unsigned lane, uint8_t mark) {
+static void report(const Step *step, unsigned lane, uint8_t mark, bool only_stored) {
     const Origin *origin = &g_array_index(step->device->origins, Origin, mark - FIRST_ORIGIN);
+    FaultKind kind = origin->kind == FAULT_UNSET_FIELD && !only_stored ? FAULT_UNINITIALIZED : origin->kind;
     fault_report(step->device,
-                 (Fault){origin->kind, step_actor(step, lane), origin->actor, .address = origin->address});
+                 (Fault){kind, step_actor(step, lane), origin->actor, .address = origin->address});
 }
 
 static void use(const Step *step, PtxOperand operand, LaneMask lanes) {
     const uint8_t *marks = marks_of(step, operand);
     FOR_LANES(lane, marks ? lanes : 0) {
         if (!marks[lane]) continue;
-        report(step, lane, marks[lane]);
+        report(step, lane, marks[lane], false);
         return;
     }
 }
 
-/* `false && undefined` is false, `true || undefined` is true, and a choice ignores the side not chosen. */
+/* `false && undefined` is false, `true || undefined` is true, `0 & undefined` is 0, and a choice ignores the
+ * side not chosen. */
 static bool is_masked(const Step *step, unsigned lane, unsigned source) {
     const PtxInstr *instr = step->instr;
+    if (source <= 1 && instr->flags & PTX_MASKS && instr->src[!source].kind != PTX_PREDICATE)
+        return !poison_of(step, instr->src[!source], lane) && step_source(step, !source)[lane] == 0;
     if (source > 1 || !(instr->flags & (PTX_SELECTS | PTX_PRED_AND | PTX_PRED_OR))) return false;
     if (instr->flags & PTX_SELECTS) return (ptx_mask(&step->frame, instr->src[2]) >> lane & 1) == source;
     PtxOperand other = instr->src[!source];
@@ -115,12 +119,39 @@ void poison_step(const Step *step) {
     if (instr->op != PTX_WARP) define_results(step, result);
 }
 
+/* A cudaMemset with no sizeof. Narrow elements are read and updated by whole words too, so this is asked only
+ * of an allocation that is too small to be an array of those. */
+static bool is_half_cleared(const Device *device, uint64_t address, const uint8_t *definition,
+                            unsigned size) {
+    const Allocation *allocation = memory_holding(&device->memory, address, size);
+    return allocation && allocation->view.size <= 2 * sizeof(uint64_t) &&
+           memchr(definition, BYTE_UNWRITTEN, size) &&
+           !shadow_last_write(&allocation->region, address - allocation->view.base);
+}
+
+/* The same place in the next record, or the last, is unwritten too, and something between is not. */
+static bool is_unset_field(const Device *device, uint64_t address, const uint8_t *definition, unsigned size) {
+    enum { LARGEST_RECORD = 64 };
+    for (uint64_t stride = 2 * (uint64_t)size; stride <= LARGEST_RECORD; stride += size)
+        for (uint64_t back = 0; back <= stride; back += stride) {
+            if (!memory_holding(&device->memory, address - back, stride + 1)) continue;
+            const uint8_t *first = definition - back;
+            if (first[0] == BYTE_UNWRITTEN && first[stride] == BYTE_UNWRITTEN &&
+                memchr(first, BYTE_DEFINED, stride))
+                return true;
+        }
+    return false;
+}
+
 /* A value with some defined bytes is most likely a struct with padding, and counts as defined. */
 static uint8_t mark_of_bytes(const Step *step, unsigned lane, uint64_t address, const uint8_t *definition,
                              unsigned size) {
-    if (memchr(definition, BYTE_DEFINED, size)) return 0;
+    if (memchr(definition, BYTE_DEFINED, size) && !is_half_cleared(step->device, address, definition, size))
+        return 0;
     if (*definition >= FIRST_ORIGIN) return *definition;
-    return poison_origin(step->device, (Origin){FAULT_UNINITIALIZED, step_actor(step, lane), address});
+    FaultKind kind =
+        is_unset_field(step->device, address, definition, size) ? FAULT_UNSET_FIELD : FAULT_UNINITIALIZED;
+    return poison_origin(step->device, (Origin){kind, step_actor(step, lane), address});
 }
 
 void poison_loaded(const Step *step, PtxOperand to, unsigned lane, uint64_t address,
@@ -144,33 +175,20 @@ uint8_t poison_stored(const Step *step, PtxOperand from, unsigned lane, const Wi
     } else if (mark && is_shared_address(address)) {
         return mark;
     } else if (mark) {
-        report(step, lane, mark);
+        report(step, lane, mark, true);
     }
     return BYTE_DEFINED;
-}
-
-/* A cudaMemset with no sizeof. Atomics on narrow elements work on whole words too, so this is asked only of
- * an allocation that is too small to be an array of those. */
-static bool is_half_cleared(const Step *step, const Window *window, uint64_t address,
-                            const uint8_t *definition) {
-    uint64_t offset = window_offset(window, address), size = step->instr->size;
-    const Allocation *allocation = memory_holding(&step->device->memory, address, size);
-    return allocation && allocation->view.size <= 2 * sizeof(uint64_t) &&
-           memchr(definition, BYTE_UNWRITTEN, size) && !shadow_last_write(window->region, offset);
 }
 
 /* Only an exchange does not build on the old value. */
 void poison_updated(const Step *step, unsigned lane, const Window *window, uint64_t address) {
     unsigned size = step->instr->size;
     uint8_t *definition = window->region->definition + window_offset(window, address);
-    uint8_t mark =
-        is_half_cleared(step, window, address, definition)
-            ? poison_origin(step->device, (Origin){FAULT_UNINITIALIZED, step_actor(step, lane), address})
-            : mark_of_bytes(step, lane, address, definition, size);
+    uint8_t mark = mark_of_bytes(step, lane, address, definition, size);
     if (mark && step->instr->variant == PTX_ATOM_EXCH)
         poison_set(step, step->instr->dst[0], lane, mark);
     else if (mark)
-        report(step, lane, mark);
+        report(step, lane, mark, false);
     memset(definition, BYTE_DEFINED, size);
 }
 

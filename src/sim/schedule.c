@@ -28,6 +28,9 @@ Schedule schedule_nth(uint64_t seed, uint32_t index) {
     /* Six digits are enough to tell schedules apart, and can still be typed. */
     uint64_t own = hash_mix(hash_add(seed, index)) % 1000000;
     if (index < G_N_ELEMENTS(first)) return (Schedule){.strategy = first[index]};
+    /* Threads that keep in step may do so only if the higher block leads. */
+    if (index == G_N_ELEMENTS(first) + 2 * G_N_ELEMENTS(then) + 1)
+        return (Schedule){STRATEGY_ROUND_ROBIN, 1, .script = NULL};
     return (Schedule){then[(index - G_N_ELEMENTS(first)) % G_N_ELEMENTS(then)], own, .script = NULL};
 }
 

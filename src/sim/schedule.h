@@ -7,7 +7,7 @@
 typedef enum {
     STRATEGY_IN_ORDER,    /* the lowest warp runs until it must wait; blocks start only when needed */
     STRATEGY_REVERSED,    /* the same, from the highest */
-    STRATEGY_ROUND_ROBIN, /* every warp in turn, one access each */
+    STRATEGY_ROUND_ROBIN, /* every warp in turn, one access each; with a seed, the highest block first */
     STRATEGY_RANDOM,      /* a switch at any access */
     STRATEGY_SPLIT,       /* the same, and warps are split at accesses too */
     STRATEGY_PRIORITY,    /* random priorities, with a few change points */

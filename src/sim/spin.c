@@ -154,9 +154,9 @@ static void remember_words(Device *device, Warp *warp, const Spin *spin) {
 static void park(Device *device, Warp *warp, Group *group, LaneMask lanes) {
     const Spin *seen = warp->probe->spin;
     Spin *spin = spin_new();
-    *spin =
-        (Spin){seen->context, seen->loop, spin->polls, spin->writes, seen->timed, device->block_records->len,
-               seen->releases};
+    *spin = (Spin){seen->context,  seen->loop,          spin->polls,
+                   spin->writes,   seen->timed,         device->block_records->len,
+                   seen->releases, warp->probe->coupled};
     copy_touches(spin->polls, seen->polls, lanes);
     copy_touches(spin->writes, seen->writes, lanes);
     remember_words(device, warp, spin);

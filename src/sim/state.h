@@ -45,6 +45,7 @@ typedef struct {
     bool timed;             /* the clock can end it too */
     uint32_t blocks_before; /* how many had started when it was parked */
     uint64_t releases;
+    LaneMask coupled; /* lanes that exchange values, and so leave the loop together */
 } Spin;
 
 /* Under lockstep, where lanes that parted must meet again. */
@@ -143,10 +144,11 @@ struct Block {
     uint32_t index, serial;
     uint32_t slot; /* in the device's list */
     uint32_t live_warps;
-    uint32_t clock;       /* ticks at each synchronising event of any of its threads */
-    uint32_t synced_at;   /* the time of its last barrier of all threads */
-    Sight sight;          /* of all its threads */
-    GHashTable *released; /* Word to what an acquire from within this block learns */
+    uint32_t clock;         /* ticks at each synchronising event of any of its threads */
+    uint32_t synced_at;     /* the time of its last barrier of all threads */
+    Sight sight;            /* of all its threads */
+    GHashTable *released;   /* Word to what an acquire from within this block learns */
+    GArray *arrived_copies; /* that end on an mbarrier, at which nobody has waited since */
     Actor first_exit;
     Site first_exit_fork;   /* the last branch on its way out */
     uint32_t barriers_used; /* a bit for each */
@@ -226,6 +228,7 @@ struct Device {
     uint64_t memory_hash;
     bool strong_turn, looping_turn; /* the last turn made a strong access, or went round a loop */
     GArray *faults, *origins;
+    GArray *tickets; /* of Ticket, or NULL */
     GHashTable *fault_index;
     Site narrow_release;         /* the last one in global memory whose scope was only its block */
     Knowledge *told_host;        /* all that was released through mapped memory */

@@ -46,7 +46,8 @@ void scheduler_welcome(Device *device, Block *block) {
 }
 
 static guint position_to_start(Scheduler *scheduler, guint count) {
-    if (scheduler->strategy == STRATEGY_REVERSED) return count - 1;
+    bool turns_back = scheduler->strategy == STRATEGY_ROUND_ROBIN && scheduler->schedule.seed;
+    if (scheduler->strategy == STRATEGY_REVERSED || turns_back) return count - 1;
     if (scheduler->strategy != STRATEGY_RANDOM && scheduler->strategy != STRATEGY_PRIORITY) return 0;
     guint from_end = random_below(&scheduler->random, MIN(count, 16));
     return random_below(&scheduler->random, 2) ? from_end : count - 1 - from_end;

@@ -1,5 +1,6 @@
 #include "cases.h"
 #include <cooperative_groups.h>
+#include <cub/warp/warp_reduce.cuh>
 #include <cuda/barrier>
 #include <cuda/semaphore>
 
@@ -47,10 +48,47 @@ __global__ void semaphore(int *count, int leaver) {
     if (++*count != leaver) gate.release();
 }
 
+// case crossed => fail lock-cycle @crossed
+__device__ cuda::binary_semaphore<cuda::thread_scope_device> left(1), right(1);
+
+__global__ void crossed() {
+    (blockIdx.x ? left : right).acquire();
+    (blockIdx.x ? right : left).acquire(); // @crossed
+    left.release();
+    right.release();
+}
+
+// case brought 1 => clean
+// case brought 0 => fail data-race @brought "asynchronous copy"
+__global__ void brought(int *data, bool waits_first) {
+    __shared__ int tile[64];
+    __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+    if (threadIdx.x == 0) init(&barrier, blockDim.x);
+    __syncthreads();
+    cuda::memcpy_async(&tile[threadIdx.x], &data[threadIdx.x], cuda::aligned_size_t<4>(4), barrier);
+    if (waits_first) barrier.arrive_and_wait();
+    data[64 + threadIdx.x] = tile[threadIdx.x]; // @brought
+    if (!waits_first) barrier.arrive_and_wait();
+}
+
+// case scratch 1 => clean
+// case scratch 0 => fail data-race @scratch "TempStorage"
+__global__ void scratch(int *sums, bool own) {
+    using Reduce = cub::WarpReduce<int, 24>;
+    __shared__ Reduce::TempStorage storage[2];
+    int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
+    if (lane >= 24) return;
+    int sum = Reduce(storage[own ? warp : 0]).Sum(lane); // @scratch
+    if (lane == 0) sums[warp] = sum;
+}
+
 int main(int, char **argv) {
     int *out = ints(256), number = argv[2] ? NUMBER(1) : 0;
     void *arguments[] = {&out, &number};
     CASE(arrivals) return arrivals<<<1, 64>>>(out, number), expect(out + 64, 1);
+    CASE(crossed) crossed<<<2, 1>>>();
+    CASE(brought) brought<<<1, 64>>>(out, number);
+    CASE(scratch) scratch<<<1, 64>>>(out, number);
     CASE(late_wait) late_wait<<<1, 1>>>();
     CASE(grid) return cudaLaunchCooperativeKernel((void *)grid, 4, 32, arguments), expect(out + 255, 1);
     CASE(semaphore) return semaphore<<<2, 8>>>(out, number), expect(out, 16);

@@ -128,6 +128,31 @@ __global__ void bits(int *locks, bool in_order) {
     atomicAnd(locks, ~3);
 }
 
+// The thread that keeps this lock never had to wait for it.
+// case served_at_once --schedules 1 => fail lock-leak @served "block 1"
+__global__ void served_at_once(int *next, int *serving) {
+    for (int mine = atomicAdd(next, 1); atomicAdd(serving, 0) != mine;) __nanosleep(20); // @served
+    if (blockIdx.x != 1) atomicAdd(serving, 1);
+}
+
+// Claiming work with a swap is no lock.
+// case claims => fail missed-signal @claims
+__global__ void claims(int *next, int *finished) {
+    for (;;) {
+        int item = atomicAdd(next, 0);
+        if (item == 20 && atomicAdd(finished, 0) == 20) return; // @claims
+        if (item < 20 && atomicCAS(next, item, item + 1) == item && item != 7) atomicAdd(finished, 1);
+    }
+}
+
+// They keep in step only if the one that sets the word goes first, whichever block that is.
+// case in_step 0 => fail livelock
+// case in_step 1 => fail livelock
+__global__ void in_step(int *word, int setter) {
+    int mine = blockIdx.x == setter;
+    while (atomicExch(word, mine) != mine) {}
+}
+
 int main(int, char **argv) {
     int *lock = ints(2), *count = ints(1), *other = ints(1);
     CASE(bits) return bits<<<2, 1>>>(ints(1), NUMBER(1)), done();
@@ -141,6 +166,9 @@ int main(int, char **argv) {
     CASE(tested_first) tested_first<<<2, 32>>>(lock, count);
     CASE(waits_holding) waits_holding<<<2, 1>>>(lock, other);
     CASE(polite) polite<<<2, 1>>>(lock, count, NUMBER(1));
+    CASE(served_at_once) served_at_once<<<4, 1>>>(lock, count);
+    CASE(claims) claims<<<2, 1>>>(lock, count);
+    CASE(in_step) in_step<<<2, 1>>>(lock, NUMBER(1));
     void *arguments[] = {&lock, &count};
     CASE(polls_under_lock) cudaLaunchCooperativeKernel((void *)polls_under_lock, 3, 1, arguments);
     return done();

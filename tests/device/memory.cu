@@ -187,6 +187,41 @@ __global__ void staged(int *data, int mistake) {
     __pipeline_wait_prior(0);
 }
 
+// case records 0 => warn uninitialized-read @records "a field"
+// case records 1 => fail uninitialized-read @records
+__global__ void records(int4 *from, int4 *to, bool decides) {
+    int *own = (int *)&from[threadIdx.x];
+    own[0] = own[1] = own[2] = 1;
+    __syncthreads();
+    int4 record = from[31 - threadIdx.x]; // @records
+    if (!decides || record.w) to[threadIdx.x] = record;
+}
+
+// case half_cleared 4 => clean
+// case half_cleared 1 => fail uninitialized-read @half
+__global__ void half_cleared(int *count) {
+    atomicAdd(count, 1); // @half
+}
+
+// case masked -G => clean
+__global__ void masked(int *out, int used) {
+    __shared__ int box[32];
+    if (threadIdx.x < used) box[threadIdx.x] = 1;
+    out[threadIdx.x] = ((volatile int *)box)[threadIdx.x] & -(threadIdx.x < used);
+}
+
+// case lost_update => fail data-race @lost "can be lost"
+__global__ void lost_update(volatile int *count) {
+    *count += 2; // @lost
+}
+
+// case guarded_volatile => fail data-race @guarded "although each holds"
+__global__ void guarded_volatile(int *lock, volatile int *data) {
+    while (atomicCAS(lock, 0, 1)) {}
+    *data = blockIdx.x + 1; // @guarded
+    atomicExch(lock, 0);
+}
+
 int main(int, char **argv) {
     int *data = ints(256), *flag = ints(4), *raw, writer, reader, local[256];
     cudaMalloc(&raw, sizeof(int));
@@ -217,6 +252,14 @@ int main(int, char **argv) {
     CASE(asserts) asserts<<<1, 8>>>();
     CASE(huge_grid) stray<<<dim3(1 << 30, 60000), 1024>>>(data, 0);
     CASE(staged) staged<<<1, 64>>>(ints(64), NUMBER(1));
+    CASE(records) {
+        cudaMalloc(&raw, 32 * sizeof(int4));
+        records<<<1, 32>>>((int4 *)raw, (int4 *)data, NUMBER(1));
+    }
+    CASE(half_cleared) cudaMemset(raw, 0, NUMBER(1)), half_cleared<<<1, 32>>>(raw);
+    CASE(masked) masked<<<1, 32>>>(data, 20);
+    CASE(lost_update) lost_update<<<2, 1>>>(data);
+    CASE(guarded_volatile) guarded_volatile<<<2, 1>>>(flag, data);
     CASE(two_streams) {
         for (int i = 0; i < 2; i++) {
             cudaStream_t stream;

@@ -181,6 +181,14 @@ __global__ void now_and_then(int *flag, bool sent) {
     }
 }
 
+// Most lanes only vote, and all but one of the flags are set.
+// case votes => fail missed-signal @votes "byte 12"
+__global__ void votes(int *flags) {
+    if (blockIdx.x > 0 && blockIdx.x != 3) atomicExch(&flags[blockIdx.x], 1);
+    bool listens = threadIdx.x > 0 && threadIdx.x < gridDim.x;
+    while (blockIdx.x == 0 && __any_sync(~0U, listens && !atomicAdd(&flags[threadIdx.x], 0))) {} // @votes
+}
+
 int main(int, char **argv) {
     int *flag = ints(5000), *other = ints(5000);
     void (*manners[])(int *, int *) = {nobody<0>, nobody<1>, nobody<2>, nobody<3>, nobody<4>};
@@ -189,6 +197,7 @@ int main(int, char **argv) {
     CASE(probes) probings[NUMBER(1)]<<<1, NUMBER(2)>>>(flag, 50);
     CASE(late_slot) late[NUMBER(1)]<<<1, 1>>>(flag, 10);
     CASE(now_and_then) now_and_then<<<1, 64>>>(flag, NUMBER(1));
+    CASE(votes) votes<<<6, 32>>>(flag);
     CASE(plain) plain<<<1, 64>>>(flag, other);
     CASE(equal_barrier) equal_barrier<<<4, 1>>>(flag);
     CASE(counter_barrier) counter_barrier<<<NUMBER(1), 256>>>(flag, NUMBER(2));

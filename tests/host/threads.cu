@@ -247,3 +247,49 @@ SCENARIO(watchdog_gives_up) {
     }).detach();
     lock_order();
 }
+
+static int tally;
+
+// expect: pass data-race host threads race on tally
+SCENARIO(one_side_locks) {
+    std::thread other([] { tally++; }); // @one_side_locks
+    {
+        Guard guard(first);
+        tally++; // @one_side_locks
+    }
+    other.join();
+}
+
+// expect: pass data-race host threads race
+SCENARIO(two_different_locks) {
+    int local = 0;
+    std::thread other([&] { Guard{first}, local++; }); // @two_different_locks
+    Guard{second}, local++;                            // @two_different_locks
+    other.join();
+}
+
+static int first_use() {
+    static int value = tally + 1;
+    return value;
+}
+
+// expect: pass
+SCENARIO(ordered_in_every_way) {
+    static int by_lock, by_atomic, by_future;
+    std::atomic<bool> ready{false};
+    std::promise<void> promise;
+    std::future<void> future = promise.get_future();
+    std::thread other([&] {
+        Guard{first}, by_lock += first_use();
+        by_atomic = 1, ready = true;
+        by_future = 1, promise.set_value();
+        tally = 1;
+    });
+    Guard{first}, by_lock += first_use();
+    while (!ready) {}
+    REQUIRE(by_atomic);
+    future.wait();
+    REQUIRE(by_future);
+    other.join();
+    REQUIRE(tally && by_lock == 2);
+}
