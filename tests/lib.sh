@@ -58,6 +58,10 @@ skip_all() {
     exit 0
 }
 
+# sampled: false for two calls in three under the sanitizers, where long lists of cases would repeat the same paths.
+samples=0
+sampled() { [[ -z $SANITIZED ]] || ((samples++ % 3 == 0)); }
+
 tutor() { "$TUTOR" "$@"; }
 
 # run COMMAND...: sets $status, $out and $err.

@@ -113,7 +113,9 @@ static Waiter lane_waiter(const Device *device, Waiter base, unsigned lane) {
         if (!(waiter.poll->lanes & lane_bit(lane))) continue;
         waiter.site = waiter.poll->site;
         waiter.kind = kind_of_poll(device, &waiter, lane);
-        if (!best.poll || interest(&waiter) > interest(&best)) best = waiter;
+        /* A chain of tests stops at the one that fails. */
+        bool follows = best.poll && waiter.kind == WAITS_FOR_SIGNAL && waiter.site != best.site;
+        if (!best.poll || interest(&waiter) + follows > interest(&best)) best = waiter;
         attempts += lock_can_take(instr_at(device, waiter.site)) && waiter.site == best.site;
         if (attempts == SEARCH_WORDS) break;
     }

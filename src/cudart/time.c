@@ -106,6 +106,8 @@ __attribute__((weak)) int pause(void) {
 
 static void *ring(void *number) {
     tutor_block(NULL, SYNC_SLEEP, NULL, 0, tutor_runtime.alarm_deadline);
+    /* A real handler would run on one of the program's own threads, and race with none of its accesses. */
+    tutor_runtime.races.on = false;
     if ((uintptr_t)number == tutor_runtime.alarms) raise(SIGALRM);
     return NULL;
 }

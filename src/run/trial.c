@@ -82,9 +82,10 @@ static SimRun *run_fairly(const Search *search, Simulation *simulation, const Sc
         run = simulate(&variant, schedule, error);
     }
     /* Whoever watches or records a run must see exactly one. */
-    if (variant.record || variant.observer.event) return run;
+    if (!run || variant.record || variant.observer.event) return run;
     if (hangs_as(run, KIND_NOT_RESIDENT) && search->try_largest && simulation->profile != profile_largest())
         run = move_to_largest(run, simulation, schedule, error);
+    if (!run) return NULL;
     variant.profile = simulation->profile;
     if (hangs_as(run, KIND_NOT_RESIDENT)) return check_residency(run, variant, schedule);
     variant.model = MODEL_MODERN;

@@ -182,7 +182,7 @@ __global__ void now_and_then(int *flag, bool sent) {
 }
 
 // Most lanes only vote, and all but one of the flags are set.
-// case votes => fail missed-signal @votes "byte 12"
+// case votes => fail missed-signal @votes "flag[3]"
 __global__ void votes(int *flags) {
     if (blockIdx.x > 0 && blockIdx.x != 3) atomicExch(&flags[blockIdx.x], 1);
     bool listens = threadIdx.x > 0 && threadIdx.x < gridDim.x;

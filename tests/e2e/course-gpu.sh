@@ -1,5 +1,6 @@
 #!/bin/bash
 # How a lesson's verdict takes in the GPU's. The mock runs no kernel, so every file leaves the outputs as they were.
+# not sanitized: gpu-run.sh and screen-gpu.sh take the same code through the sanitizers
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/support/gpu/mock.sh

@@ -1,6 +1,7 @@
 #!/bin/bash
 # grade --slurm, against a real one-node Slurm on loopback.
 # slow: it waits for a scheduler
+# not sanitized: grade-class.sh takes the same grader through the sanitizers
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/support/class.sh

@@ -25,6 +25,7 @@ judge() {
 for choice; do
     program=${choice%:*}
     while read -r name verdict kind words; do
-        [[ $choice == *:* && $name != "${choice#*:}" ]] || judge "$program" "$name" "$verdict" "$kind" "$words"
+        [[ $choice == *:* && $name != "${choice#*:}" ]] && continue
+        if sampled; then judge "$program" "$name" "$verdict" "$kind" "$words"; fi
     done < <(sed -nE '/^\/\/ expect: /{s///;h};/^SCENARIO/{s/.*\((.*)\).*/\1/;G;s/\n/ /p}' "$ROOT/tests/host/$program.cu")
 done

@@ -30,6 +30,9 @@ check 'and the file' cmp "$(first reference)" "$(first file)"
 
 # The T4 of free notebooks is the oldest GPU that a lesson must build for.
 nvcc=$(jq -r '.configurations[0].compilerPath' cuda-tutor/workspace/.vscode/c_cpp_properties.json)
-cuda-tutor/tutor list --json | jq -j '.lessons[] | .starter, "\u0000", .reference, "\u0000"' >files
-run xargs -0 -n 1 "$nvcc" -cubin -std=c++17 -arch=sm_75 -Xcompiler -fopenmp -o lesson.cubin <files
+cuda-tutor/tutor list --json | jq -r '.lessons[] | .starter, .reference' >files
+# As one file, so that the headers are read once. Included first, they stay out of the namespaces.
+xargs -d '\n' grep -h '^#include <' <files | sort -u >course.cu
+awk '{ printf "namespace file%d {\n#include \"%s\"\n}\n", NR, $0 }' files >>course.cu
+run "$nvcc" -cubin -std=c++17 -arch=sm_75 -Xcompiler -fopenmp course.cu
 exits 'every starter and reference compiles for sm_75' 0

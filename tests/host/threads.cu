@@ -286,7 +286,8 @@ SCENARIO(ordered_in_every_way) {
         tally = 1;
     });
     Guard{first}, by_lock += first_use();
-    while (!ready) {}
+    while (!ready) {
+    }
     REQUIRE(by_atomic);
     future.wait();
     REQUIRE(by_future);

@@ -39,5 +39,7 @@ device_case() {
 device_cases() {
     local file=$ROOT/tests/device/$1.cu comments comment
     mapfile -t comments < <(grep '^// case ' "$file" | grep -E "${CASES:-.}")
-    for comment in "${comments[@]}"; do device_case "$file" "$comment"; done
+    for comment in "${comments[@]}"; do
+        if sampled; then device_case "$file" "$comment"; fi
+    done
 }

@@ -15,7 +15,8 @@ void test(Harness &h) {
     auto marked = h.inout<int>("marked", n);
 
     // The live objects form a list that ends in a binary tree, with some references back into them. Garbage
-    // points anywhere. Along the list there is only one piece of work at a time, so a count that is early shows.
+    // points anywhere. Along the list there is only one piece of work at a time, so a count that is early
+    // shows.
     const int list = live / 3;
     int *at = h.array<int>(n), *place = h.array<int>(n);
     for (int i = 0; i < n; i++) at[i] = i;
