@@ -136,6 +136,15 @@ static Finding *tell_unacquired(const Device *device, const Fault *fault) {
     return finding;
 }
 
+/* Cooperative groups clear their own scratch space a bit at a time, and libcu++ changes a byte by swapping
+ * the whole word around it. */
+static bool is_librarys_read(const Device *device, const Fault *fault) {
+    return (fault->actor.site == fault->other.site &&
+            site_in_library(device, fault->actor.site, "cooperative_groups")) ||
+           (site_in_library(device, fault->other.site, "cuda_ptx_derived") &&
+            site_in_library(device, fault->actor.site, "cuda_ptx_derived"));
+}
+
 static Finding *finding_of(const Device *device, const Fault *fault) {
     switch (fault->kind) {
     case FAULT_RACE:
@@ -143,14 +152,8 @@ static Finding *finding_of(const Device *device, const Fault *fault) {
     case FAULT_SAME_VALUE:
     case FAULT_VOLATILE: return finding_of_race(device, fault);
     case FAULT_HOST_NO_ACQUIRE: return tell_unacquired(device, fault);
-    case FAULT_STALE:
-        return NULL; /* harmless, unless the run then goes wrong */
-    /* Cooperative groups clear their own scratch space a bit at a time. */
-    case FAULT_UNINITIALIZED:
-        return fault->actor.site == fault->other.site &&
-                       site_in_library(device, fault->actor.site, "cooperative_groups")
-                   ? NULL
-                   : tell_undefined(device, fault);
+    case FAULT_STALE: return NULL; /* harmless, unless the run then goes wrong */
+    case FAULT_UNINITIALIZED: return is_librarys_read(device, fault) ? NULL : tell_undefined(device, fault);
     case FAULT_UNSET_FIELD: return tell_unset_field(device, fault);
     case FAULT_ABSENT_LANE: return tell_undefined(device, fault);
     case FAULT_STILL_COPYING: return tell_early_use(device, fault);

@@ -115,6 +115,17 @@ static bool is_plain_update(const Device *device, Site site) {
     return store->op == PTX_STORE && comes_from_load(store, store, store->src[1], LONGEST_UPDATE);
 }
 
+/* Those who wait for a word take turns at changing it, which orders their updates. */
+static bool writes_a_signal(const Device *device, Site site) {
+    for (guint i = 0; i < device->faults->len; i++) {
+        const Fault *fault = &g_array_index(device->faults, Fault, i);
+        if (fault->kind == FAULT_VOLATILE && (fault->actor.site == site || fault->other.site == site) &&
+            is_signal(device, fault))
+            return true;
+    }
+    return false;
+}
+
 static bool is_shared_temp_storage(const Device *device, const Fault *fault) {
     return (fault->actor.thread ^ fault->other.thread) >= WARP_SIZE &&
            site_in_library(device, fault->actor.site, "cub/warp") &&
@@ -131,7 +142,7 @@ static Finding *volatile_error(const Device *device, const Fault *fault, const c
         return finding;
     }
     if (!(fault->found & fault->wanted & ACCESS_WRITES) || !is_plain_update(device, fault->actor.site) ||
-        !is_plain_update(device, fault->other.site))
+        !is_plain_update(device, fault->other.site) || writes_a_signal(device, fault->other.site))
         return NULL;
     Finding *finding =
         finding_new(KIND_DATA_RACE, SEVERITY_ERROR,
@@ -144,7 +155,8 @@ static Finding *volatile_error(const Device *device, const Fault *fault, const c
 static Finding *headline(const Device *device, const Fault *fault, const char *memory) {
     Finding *finding = volatile_error(device, fault, memory);
     if (finding) return finding;
-    bool unfenced_lock = fault->sharing == LOCK_SAME && !fault->released;
+    bool unfenced_lock = fault->sharing == LOCK_SAME && !fault->released &&
+                         (fault->kind != FAULT_VOLATILE || fault->address != fault->lock);
     if (fault->kind == FAULT_VOLATILE && is_signal(device, fault)) {
         finding = finding_new(KIND_DATA_RACE, SEVERITY_WARNING,
                               "threads signal through volatile accesses to %s", memory);
@@ -215,6 +227,11 @@ static bool is_librarys_own(const Device *device, const Fault *fault) {
         return !is_users_volatile(device, a->site, fault->wanted) &&
                !is_users_volatile(device, b->site, fault->found);
     if (fault->kind == FAULT_SAME_VALUE) return site_in_library(device, a->site, "");
+    /* A tile's spare lanes copy its last element again. */
+    if (fault->found & fault->wanted & ACCESS_WRITES && (a->thread ^ b->thread) < WARP_SIZE &&
+        site_in_library(device, a->site, "cooperative_groups") &&
+        site_in_library(device, b->site, "cooperative_groups"))
+        return true;
     if (is_group_scratch(device, a->site) && is_group_scratch(device, b->site)) return true;
     return is_invalidation(device, a->site) || is_invalidation(device, b->site);
 }

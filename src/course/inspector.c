@@ -177,8 +177,10 @@ static bool inspect_finished(Inspector *inspector, uint32_t index, SimRun *run, 
 
 void inspector_inspect(void *data, uint32_t index, SimRun *run) {
     Inspector *inspector = data;
-    /* The budget was not made for so long an input, so running out of it there says nothing. */
-    if (run->end == RUN_EXHAUSTED && input_at(inspector->plan, index % inspector->plan->schedules).is_long) {
+    /* The budget and the simulator's limits were not made for so long an input, so meeting one says nothing.
+     */
+    if ((run->end == RUN_EXHAUSTED || run->end == RUN_UNSUPPORTED) &&
+        input_at(inspector->plan, index % inspector->plan->schedules).is_long) {
         g_ptr_array_set_size(run->findings, 0);
         run->end = RUN_FINISHED;
         return;

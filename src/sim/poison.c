@@ -33,7 +33,9 @@ void poison_free(Warp *warp) {
 uint8_t poison_origin(Device *device, Origin origin) {
     GArray *origins = device->origins;
     for (guint i = 0; i < origins->len; i++)
-        if (g_array_index(origins, Origin, i).actor.site == origin.actor.site) return FIRST_ORIGIN + i;
+        if (g_array_index(origins, Origin, i).actor.site == origin.actor.site &&
+            g_array_index(origins, Origin, i).kind == origin.kind)
+            return FIRST_ORIGIN + i;
     if (FIRST_ORIGIN + origins->len <= UINT8_MAX) g_array_append_val(origins, origin);
     return FIRST_ORIGIN + origins->len - 1;
 }
@@ -96,12 +98,21 @@ static void define_results(const Step *step, const Marks result) {
     }
 }
 
+/* A field that is computed with is no longer only passing through. */
+static uint8_t computed_from(const Step *step, uint8_t mark) {
+    Origin origin = g_array_index(step->device->origins, Origin, mark - FIRST_ORIGIN);
+    if (origin.kind != FAULT_UNSET_FIELD || step->instr->flags & (PTX_COPIES | PTX_SELECTS)) return mark;
+    origin.kind = FAULT_UNINITIALIZED;
+    return poison_origin(step->device, origin);
+}
+
 static void propagate(const Step *step, Marks result) {
     static const Marks clean;
     for (size_t i = 0; i < G_N_ELEMENTS(step->instr->src); i++) {
         const uint8_t *marks = marks_of(step, step->instr->src[i]);
         if (!marks || memcmp(marks, clean, sizeof clean) == 0) continue;
-        FOR_LANES(lane, step->lanes) if (marks[lane] && !is_masked(step, lane, i)) result[lane] = marks[lane];
+        FOR_LANES(lane, step->lanes)
+        if (marks[lane] && !is_masked(step, lane, i)) result[lane] = computed_from(step, marks[lane]);
     }
 }
 
@@ -119,19 +130,24 @@ void poison_step(const Step *step) {
     if (instr->op != PTX_WARP) define_results(step, result);
 }
 
-/* A cudaMemset with no sizeof. Narrow elements are read and updated by whole words too, so this is asked only
- * of an allocation that is too small to be an array of those. */
-static bool is_half_cleared(const Device *device, uint64_t address, const uint8_t *definition,
-                            unsigned size) {
-    const Allocation *allocation = memory_holding(&device->memory, address, size);
+/* A flag or a counter, after a cudaMemset with no sizeof. Narrow elements are updated by whole words too, so
+ * this is asked only of an allocation that is too small to be an array of those. */
+static bool is_half_cleared(const Step *step, uint64_t address, const uint8_t *definition, unsigned size) {
+    const Allocation *allocation =
+        step->instr->order == PTX_WEAK ? NULL : memory_holding(&step->device->memory, address, size);
     return allocation && allocation->view.size <= 2 * sizeof(uint64_t) &&
            memchr(definition, BYTE_UNWRITTEN, size) &&
            !shadow_last_write(&allocation->region, address - allocation->view.base);
 }
 
-/* The same place in the next record, or the last, is unwritten too, and something between is not. */
+/* The same place in the next record, or the last, is unwritten too, and something between is not. Or it is
+ * the padding of a lone record. */
 static bool is_unset_field(const Device *device, uint64_t address, const uint8_t *definition, unsigned size) {
     enum { LARGEST_RECORD = 64 };
+    const Allocation *allocation = memory_holding(&device->memory, address, size);
+    if (allocation && allocation->view.size <= LARGEST_RECORD &&
+        memchr(definition - address % 4, BYTE_DEFINED, address % 4))
+        return true;
     for (uint64_t stride = 2 * (uint64_t)size; stride <= LARGEST_RECORD; stride += size)
         for (uint64_t back = 0; back <= stride; back += stride) {
             if (!memory_holding(&device->memory, address - back, stride + 1)) continue;
@@ -146,8 +162,7 @@ static bool is_unset_field(const Device *device, uint64_t address, const uint8_t
 /* A value with some defined bytes is most likely a struct with padding, and counts as defined. */
 static uint8_t mark_of_bytes(const Step *step, unsigned lane, uint64_t address, const uint8_t *definition,
                              unsigned size) {
-    if (memchr(definition, BYTE_DEFINED, size) && !is_half_cleared(step->device, address, definition, size))
-        return 0;
+    if (memchr(definition, BYTE_DEFINED, size) && !is_half_cleared(step, address, definition, size)) return 0;
     if (*definition >= FIRST_ORIGIN) return *definition;
     FaultKind kind =
         is_unset_field(step->device, address, definition, size) ? FAULT_UNSET_FIELD : FAULT_UNINITIALIZED;

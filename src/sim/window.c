@@ -53,8 +53,10 @@ bool window_for_step(const Step *step, unsigned lane, uint64_t address, unsigned
     Fault fault = {FAULT_BAD_ADDRESS, step_actor(step, lane), .address = address, .found = flags,
                    .wanted = size};
     if (open_any(step, address, window) && space_allows(step->instr->space, address)) {
-        /* The library makes an atomic on a byte or a short from one on the word around it. */
-        if (flags & ACCESS_ATOMIC && window->region) window->size = (window->size + 3) & ~UINT64_C(3);
+        /* The library makes an atomic on a byte or a short from a load of the word around it, and swaps. */
+        bool widened = flags & ACCESS_ATOMIC ||
+                       (flags & ACCESS_STRONG && !(flags & (ACCESS_WRITES | ACCESS_VOLATILE)) && size == 4);
+        if (widened && window->region) window->size = (window->size + 3) & ~UINT64_C(3);
         if (address % size && window->region)
             fault.kind = FAULT_MISALIGNED;
         else if (window->read_only && flags & ACCESS_WRITES)

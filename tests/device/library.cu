@@ -1,5 +1,6 @@
 #include "cases.h"
 #include <cooperative_groups.h>
+#include <cooperative_groups/memcpy_async.h>
 #include <cub/warp/warp_reduce.cuh>
 #include <cuda/barrier>
 #include <cuda/semaphore>
@@ -71,6 +72,22 @@ __global__ void brought(int *data, bool waits_first) {
     if (!waits_first) barrier.arrive_and_wait();
 }
 
+// The library has spare lanes copy the last element again, and changes a byte by swapping a word.
+// case ragged_copy => clean
+__global__ void ragged_copy(int *data) {
+    __shared__ int tile[61];
+    auto warp = cooperative_groups::tiled_partition<32>(cooperative_groups::this_thread_block());
+    cooperative_groups::memcpy_async(warp, tile, data, sizeof tile);
+    cooperative_groups::wait(warp);
+    data[64 + threadIdx.x] = tile[60 - threadIdx.x];
+}
+
+// case one_byte 1 => clean
+// case one_byte 8 => clean
+__global__ void one_byte(bool *flag) {
+    cuda::atomic_ref<bool, cuda::thread_scope_device>(*flag).store(true);
+}
+
 // case scratch 1 => clean
 // case scratch 0 => fail data-race @scratch "TempStorage"
 __global__ void scratch(int *sums, bool own) {
@@ -86,6 +103,11 @@ int main(int, char **argv) {
     int *out = ints(256), number = argv[2] ? NUMBER(1) : 0;
     void *arguments[] = {&out, &number};
     CASE(arrivals) return arrivals<<<1, 64>>>(out, number), expect(out + 64, 1);
+    CASE(ragged_copy) ragged_copy<<<1, 32>>>(out);
+    CASE(one_byte) {
+        cudaMalloc(&out, number);
+        one_byte<<<1, 1>>>((bool *)out);
+    }
     CASE(crossed) crossed<<<2, 1>>>();
     CASE(brought) brought<<<1, 64>>>(out, number);
     CASE(scratch) scratch<<<1, 64>>>(out, number);

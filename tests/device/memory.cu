@@ -189,12 +189,14 @@ __global__ void staged(int *data, int mistake) {
 
 // case records 0 => warn uninitialized-read @records "a field"
 // case records 1 => fail uninitialized-read @records
-__global__ void records(int4 *from, int4 *to, bool decides) {
+// case records 2 => fail uninitialized-read @records
+__global__ void records(int4 *from, int4 *to, int use) {
     int *own = (int *)&from[threadIdx.x];
     own[0] = own[1] = own[2] = 1;
     __syncthreads();
     int4 record = from[31 - threadIdx.x]; // @records
-    if (!decides || record.w) to[threadIdx.x] = record;
+    if (use == 2) record.w += 5;
+    if (use != 1 || record.w) to[threadIdx.x] = record;
 }
 
 // case half_cleared 4 => clean
@@ -213,6 +215,15 @@ __global__ void masked(int *out, int used) {
 // case lost_update => fail data-race @lost "can be lost"
 __global__ void lost_update(volatile int *count) {
     *count += 2; // @lost
+}
+
+// case takes_turns => warn data-race "signal through volatile"
+__global__ void takes_turns(int *next, volatile int *serving, int *total) {
+    for (int mine = atomicAdd(next, 1); *serving != mine;) {}
+    __threadfence();
+    ++*total;
+    __threadfence();
+    *serving += 1;
 }
 
 // case guarded_volatile => fail data-race @guarded "although each holds"
@@ -257,6 +268,7 @@ int main(int, char **argv) {
         records<<<1, 32>>>((int4 *)raw, (int4 *)data, NUMBER(1));
     }
     CASE(half_cleared) cudaMemset(raw, 0, NUMBER(1)), half_cleared<<<1, 32>>>(raw);
+    CASE(takes_turns) takes_turns<<<4, 1>>>(flag, flag + 1, data);
     CASE(masked) masked<<<1, 32>>>(data, 20);
     CASE(lost_update) lost_update<<<2, 1>>>(data);
     CASE(guarded_volatile) guarded_volatile<<<2, 1>>>(flag, data);
