@@ -16,10 +16,8 @@ typedef struct {
 } Shrinker;
 
 static bool shows(Shrinker *shrinker, const Schedule *schedule, GArray *record) {
-    Simulation simulation = shrinker->search->simulation;
+    Simulation simulation = simulation_unwatched(shrinker->search->simulation);
     simulation.record = record;
-    simulation.observer = (DeviceObserver){0};
-    simulation.host_observer = (HostObserver){0};
     SimRun *run = trial_run(shrinker->search, &simulation, shrinker->index, schedule, NULL);
     shrinker->attempts++;
     if (!run) return false;

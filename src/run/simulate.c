@@ -200,12 +200,16 @@ static Host *run_program(Process *process, const Schedule *schedule, GError **er
     return NULL;
 }
 
+Simulation simulation_unwatched(Simulation simulation) {
+    simulation.record = NULL;
+    simulation.observer = (DeviceObserver){0};
+    simulation.host_observer = (HostObserver){0};
+    return simulation;
+}
+
 /* Finding them spoils a run, so it is done to a second one, which hangs in the same way. */
 static GArray *find_rescues(const Simulation *simulation, const Schedule *schedule) {
-    Simulation quiet = *simulation;
-    quiet.record = NULL;
-    quiet.observer = (DeviceObserver){0};
-    quiet.host_observer = (HostObserver){0};
+    Simulation quiet = simulation_unwatched(*simulation);
     g_autofree Process *process = g_new0(Process, 1);
     process->simulation = &quiet;
     Host *host = run_program(process, schedule, NULL);

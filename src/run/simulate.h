@@ -32,6 +32,9 @@ typedef struct {
     GCancellable *cancellable; /* or NULL */
 } Simulation;
 
+/* The same, with nothing that records or observes it. */
+Simulation simulation_unwatched(Simulation simulation);
+
 /* For Simulation.lines. Borrows the confinement, which may be NULL. */
 HostLines *simulation_lines_new(const char *executable, const char *const *library_folders,
                                 const struct Confinement *confinement);

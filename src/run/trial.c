@@ -115,13 +115,6 @@ static const Finding *harm_done(const SimRun *run) {
     return NULL;
 }
 
-static Simulation unwatched(Simulation simulation) {
-    simulation.record = NULL;
-    simulation.observer = (DeviceObserver){0};
-    simulation.host_observer = (HostObserver){0};
-    return simulation;
-}
-
 /* A stale schedule also switches at fences, so it may have met a bug that needs no stale value. */
 static bool needs_stale_value(const Search *search, Simulation quiet, uint32_t index, const SimRun *run) {
     quiet.only_stale = NO_SITE_IDENTITY;
@@ -150,7 +143,8 @@ static Finding *blame_stale_read(const Search *search, Simulation quiet, uint32_
 /* What went wrong after a stale read is only its effect. */
 static void explain_stale_run(const Search *search, const Simulation *simulation, uint32_t index,
                               SimRun *run) {
-    Finding *finding = harm_done(run) ? blame_stale_read(search, unwatched(*simulation), index, run) : NULL;
+    Finding *finding =
+        harm_done(run) ? blame_stale_read(search, simulation_unwatched(*simulation), index, run) : NULL;
     if (!finding) return;
     g_ptr_array_set_size(run->findings, 0);
     findings_add(run->findings, finding);
