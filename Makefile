@@ -67,9 +67,11 @@ $(BUILD)/bin/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/libtutor.a | $(SUPPORT
 $(BUILD)/libtutor.a: $(call objects,$(SOURCES))
 	$(RM) $@ && $(AR) qcsT $@ $^
 
+# A learner's program is linked with these three functions wrapped, and the runtime's own calls must not be.
 $(PARTS)/libcudart-sim.a: $(call objects,$(RUNTIME_SOURCES))
 	@mkdir -p $(@D)
 	$(RM) $@ && $(AR) qcsD $@ $^
+	objcopy -D $(foreach name,memcpy memmove memset,--redefine-sym $(name)=__real_$(name)) $@
 
 $(BUILD)/share/cuda-tutor:
 	@mkdir -p $(@D)

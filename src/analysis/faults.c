@@ -130,9 +130,12 @@ static Finding *tell_unacquired(const Device *device, const Fault *fault) {
                                    fault->released ? "acquire" : "release");
     finding_locate_site(finding, device, fault->actor.site,
                         "%s reads what the host wrote while the kernel ran", who);
-    finding_note(finding,
-                 "the host must store its signal with memory_order_release; the kernel must load it with "
-                 "memory_order_acquire at thread_scope_system, or call __threadfence_system() after it");
+    finding_note(finding, "%s",
+                 fault->released
+                     ? "load the host's signal with memory_order_acquire at thread_scope_system, or call "
+                       "__threadfence_system() between seeing it and this read"
+                     : "the host must write first, and then store a signal with memory_order_release; this "
+                       "thread must wait for that signal, or meet one that did at a barrier");
     return finding;
 }
 

@@ -30,13 +30,14 @@ static Finding *with_a_kernel(const Host *host, const HostRace *race) {
     g_autofree char *name = watched_name(host, race->address);
     Finding *finding = finding_new(
         KIND_DATA_RACE, SEVERITY_WARNING,
-        "the host reads %s while its kernel runs, with no release at system scope after the write",
+        "the host reads %s while its kernel runs, with no release and acquire at system scope between",
         view && view->name ? view->name : "mapped memory");
     finding_locate(finding, device_site_line(host->device, race->write), "a thread of the kernel writes %s",
                    name);
     locate_site(finding, host, race->site, "%s reads it", host_thread_name(host, race->thread));
-    finding_note(finding, "the thread that signals must release at system scope, and a barrier before that "
-                          "must bring it the other threads' writes");
+    finding_note(finding,
+                 "after the write, and a barrier if others wrote too, a thread must store a signal with "
+                 "a release at system scope; the host must load it with an acquire before it reads");
     return finding;
 }
 

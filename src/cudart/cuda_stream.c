@@ -8,7 +8,7 @@ static int queue_call(const char *name, Call call, uint64_t stream, uint64_t eve
 /* Nothing else moves between two messages, so an answer that stands need not be fetched again. */
 static int query(const char *name, Call call, uint64_t stream, uint64_t event) {
     Thread *self = tutor_self;
-    if (self && tutor_runtime.hurry.on) tutor_trail_add(hash_add(stream, event), true);
+    if (self && tutor_runtime.hurry.on) tutor_trail_add(hash_add(stream, event), TRAIL_PAUSE);
     bool again = self && self->reply.stands && self->asked.call == call && self->asked.stream == stream &&
                  self->asked.event == event;
     if (again && tutor_skip_point()) return CUDA_NOT_READY;
@@ -55,10 +55,8 @@ STREAM_API(cudaStreamGetPriority, _ptsz, (uint64_t stream, int *priority), (stre
     return stream_fact(name, stream_or(stream, fallback), 1, priority);
 }
 
-/* No stream is ever capturing: beginning a capture is not supported. */
 STREAM_API(cudaStreamIsCapturing, _ptsz, (uint64_t stream, int *capturing), (stream, capturing)) {
-    *capturing = 0;
-    return queue_call(name, CALL_STREAM_INFO, stream_or(stream, fallback), 0);
+    return stream_fact(name, stream_or(stream, fallback), 2, capturing);
 }
 
 STREAM_API(cudaStreamSynchronize, _ptsz, (uint64_t stream), (stream)) {

@@ -2,78 +2,74 @@
  * be stopped, and show races and who touches mapped memory. */
 #include "cudart/runtime.h"
 
-Mapping *tutor_mapping(uint64_t host) {
-    Runtime *runtime = &tutor_runtime;
-    for (uint32_t i = 0, at = runtime->last_mapping; i < runtime->mapping_count; i++, at++) {
-        if (at >= runtime->mapping_count) at = 0;
-        if (host - runtime->mappings[at].host < runtime->mappings[at].size) {
-            runtime->last_mapping = at;
-            return &runtime->mappings[at];
-        }
+#define ACCESS_OF(address, size, writes, relaxed)                                                            \
+    (Access) {                                                                                               \
+        address, size, __builtin_frame_address(0), writes, relaxed                                           \
     }
-    return NULL;
-}
 
-void tutor_report_touches(void) {
-    tutor_runtime.touched = false;
-    for (uint32_t i = 0; i < tutor_runtime.mapping_count; i++) {
-        Mapping *mapping = &tutor_runtime.mappings[i];
-        if (!mapping->read && !mapping->written) continue;
-        Request note = {.call = NOTE_TOUCHED, .touched = {mapping->device, mapping->read, mapping->written}};
-        tutor_note(NULL, note, NULL);
-        mapping->read = mapping->written = 0;
-    }
-}
-
-static bool is_mapped(const volatile void *address) {
-    return (uintptr_t)address - PROTOCOL_DEVICE_BASE < PROTOCOL_DEVICE_SPAN;
-}
-
-static void count_touch(const volatile void *address, size_t size, bool writes) {
-    Mapping *mapping = tutor_mapping((uintptr_t)address);
-    if (!mapping) return;
-    *(writes ? &mapping->written : &mapping->read) += size;
-    tutor_runtime.touched = true;
-    tutor_runtime.saw_mapped |= !writes;
-    if (!writes) tutor_runtime.mapped_read = (uintptr_t)address;
+/* What a thread reads there may be a kernel's answer to anything that has happened. */
+static void touch_mapped(const Access *access) {
+    tutor_count_touch(access);
+    if (access->writes || access->size > sizeof(uint64_t)) return;
+    tutor_runtime.saw_mapped = true;
     tutor_order_after_all();
 }
 
-__attribute__((noinline)) static void touch_slowly(const volatile void *address, size_t size, bool writes) {
-    if (!tutor_scheduled()) return;
-    if (!is_mapped(address)) {
-        tutor_yield(YIELD_FUEL);
-        return;
-    }
-    if (!writes) tutor_runtime.watched = (uintptr_t)address;
-    tutor_point(YIELD_POINT);
-    count_touch(address, size, writes);
+/* A wait may count its tries anywhere, and must not seem to stand still because its stack does. */
+static void note_overwritten(const Access *access) {
+    uint64_t old = 0;
+    __builtin_memcpy(&old, (const void *)access->address,
+                     access->size < sizeof old ? access->size : sizeof old);
+    tutor_runtime.overwritten += hash_mix(old);
 }
 
-__attribute__((noinline)) static void touch_hurriedly(const volatile void *address, bool writes) {
-    if (!tutor_scheduled()) return;
-    tutor_trail_add((uintptr_t)address, false);
-    if (writes && !is_mapped(address) && tutor_is_off_stack(address))
-        tutor_runtime.hurry.written = (char *)address;
+__attribute__((noinline)) static void watch(const Access *access, bool is_atomic) {
+    if (is_atomic) tutor_order_atomic(access);
+    if (tutor_is_mapped(access->address)) touch_mapped(access);
+    if (tutor_runtime.beside_kernel) tutor_tell_access(access);
+    if (tutor_runtime.unfair && access->writes) note_overwritten(access);
+    if (tutor_runtime.hurry.on) tutor_hurry_note_access(access);
+    if (tutor_runtime.races.on && !is_atomic) tutor_race_access(access);
+}
+
+/* What watching leaves on the stack differs from lap to lap of a loop, and would turn up in the gaps of later
+ * frames, which are hashed. So it is left far below them. */
+__attribute__((noinline)) static void watch_from_below(const Access *access, bool is_atomic) {
+    char gap[4096];
+    watch(access, is_atomic);
+    __asm__ volatile("" : : "r"(gap));
+}
+
+__attribute__((noinline)) static void touch_slowly(Access access) {
+    Runtime *runtime = &tutor_runtime;
+    if (!tutor_scheduled() || !access.size) return;
+    if (tutor_is_mapped(access.address)) {
+        if (!access.writes) runtime->watched = (uintptr_t)access.address;
+        tutor_point(YIELD_POINT);
+    } else if (runtime->fuel < 0) {
+        tutor_yield(YIELD_FUEL);
+    }
+    watch_from_below(&access, false);
 }
 
 __attribute__((always_inline)) static inline void touch(const volatile void *address, size_t size,
                                                         bool writes) {
-    if (__builtin_expect(--tutor_runtime.fuel < 0 || is_mapped(address), 0))
-        touch_slowly(address, size, writes);
-    if (__builtin_expect(tutor_runtime.hurry.on, 0)) touch_hurriedly(address, writes);
-    if (tutor_runtime.races.on) tutor_race_access(address, writes, __builtin_frame_address(0));
+    Runtime *runtime = &tutor_runtime;
+    if (--runtime->fuel < 0 || tutor_is_mapped(address) || runtime->races.on || runtime->unfair ||
+        runtime->registered_count)
+        touch_slowly(ACCESS_OF(address, size, writes, false));
     if (writes) tutor_writes(address);
 }
 
-static void touch_atomically(const volatile void *address, size_t size, bool writes) {
-    if (!tutor_scheduled()) return;
+static void before_atomic(const volatile void *address) {
     tutor_runtime.watched = tutor_device_address((const void *)address);
     tutor_point(YIELD_POINT);
-    tutor_order_after_all();
-    if (is_mapped(address)) count_touch(address, size, writes);
-    if (tutor_runtime.hurry.on) touch_hurriedly(address, false);
-    if (writes) tutor_writes(address);
+}
+
+static void touch_atomically(Access access) {
+    if (!tutor_scheduled()) return;
+    watch_from_below(&access, true);
+    if (access.writes) tutor_writes(access.address);
 }
 
 #define ACCESS(name, size, writes)                                                                           \
@@ -100,22 +96,28 @@ void __tsan_write_range(void *address, size_t size) {
     touch(address, size, true);
 }
 
-/* Newer clang turns these three calls into hooks. */
-void *__tsan_memcpy(void *to, const void *from, size_t size) {
-    return __builtin_memcpy(to, from, size);
-}
+/* The linker sends the program's calls of these three here, and newer clang does so itself. Our own calls
+ * are renamed to reach the C library. */
+#define MOVES(name)                                                                                          \
+    void *__tsan_##name(void *to, const void *from, size_t size) {                                           \
+        touch(from, size, false);                                                                            \
+        touch(to, size, true);                                                                               \
+        return __builtin_##name(to, from, size);                                                             \
+    }                                                                                                        \
+    __typeof__(__tsan_##name) __wrap_##name __attribute__((alias("__tsan_" #name)));
 
-void *__tsan_memmove(void *to, const void *from, size_t size) {
-    return __builtin_memmove(to, from, size);
-}
+MOVES(memcpy)
+MOVES(memmove)
 
 void *__tsan_memset(void *to, int byte, size_t size) {
+    touch(to, size, true);
     return __builtin_memset(to, byte, size);
 }
 
-void __tsan_atomic_thread_fence(void) {
-    tutor_runtime.signals = SIGNALS_RELEASE;
-    tutor_order_after_all();
+__typeof__(__tsan_memset) __wrap_memset __attribute__((alias("__tsan_memset")));
+
+void __tsan_atomic_thread_fence(int order) {
+    if (order != __ATOMIC_RELAXED) touch_atomically(ACCESS_OF(NULL, 0, false, false));
 }
 
 #define IGNORED(name)                                                                                        \
@@ -131,49 +133,55 @@ IGNORED(atomic_signal_fence)
 IGNORED(ignore_thread_begin)
 IGNORED(ignore_thread_end)
 
-static void note_signal(const volatile void *address, int order) {
-    if (is_mapped(address) && tutor_runtime.signals != SIGNALS_RELEASE)
-        tutor_runtime.signals = order == __ATOMIC_RELAXED ? SIGNALS_RELAXED : SIGNALS_RELEASE;
-}
-
-/* Nothing else runs between a thread's calls, not even the device, so plain accesses are atomic. Memory
- * orders follow the arguments of each, and are mostly not needed. */
-#define UPDATE(bits, Type, name, result)                                                                     \
+/* Nothing else runs between a thread's calls, not even the device, so plain accesses are atomic. An update is
+ * told as a read and then a write, each of which is relaxed unless the order is for that half. */
+#define READS(address, order)                                                                                \
+    touch_atomically(ACCESS_OF(address, sizeof *(address), false,                                            \
+                               (order) == __ATOMIC_RELAXED || (order) == __ATOMIC_RELEASE))
+#define WRITES(address, order)                                                                               \
+    touch_atomically(ACCESS_OF(address, sizeof *(address), true, (order) < __ATOMIC_RELEASE))
+#define UPDATE(bits, Type, name, reads, result)                                                              \
     Type __tsan_atomic##bits##_##name(volatile Type *address, Type value, int order) {                       \
-        touch_atomically(address, sizeof value, true);                                                       \
-        note_signal(address, order);                                                                         \
+        before_atomic(address);                                                                              \
+        if (reads) READS(address, order);                                                                    \
+        WRITES(address, order);                                                                              \
         Type old = *address;                                                                                 \
         *address = (Type)(result);                                                                           \
         return old;                                                                                          \
     }
 #define COMPARE(bits, Type, name)                                                                            \
-    int __tsan_atomic##bits##_##name(volatile Type *address, Type *expected, Type value) {                   \
+    int __tsan_atomic##bits##_##name(volatile Type *address, Type *expected, Type value, int order,          \
+                                     int failing) {                                                          \
         Type wanted = *expected;                                                                             \
-        *expected = __tsan_atomic##bits##_compare_exchange_val(address, wanted, value);                      \
+        *expected = __tsan_atomic##bits##_compare_exchange_val(address, wanted, value, order, failing);      \
         return *expected == wanted;                                                                          \
     }
 #define ATOMICS(bits, Type)                                                                                  \
-    Type __tsan_atomic##bits##_load(const volatile Type *address) {                                          \
-        touch_atomically(address, sizeof *address, false);                                                   \
+    Type __tsan_atomic##bits##_load(const volatile Type *address, int order) {                               \
+        before_atomic(address);                                                                              \
+        READS(address, order);                                                                               \
         return *address;                                                                                     \
     }                                                                                                        \
-    Type __tsan_atomic##bits##_compare_exchange_val(volatile Type *address, Type wanted, Type value) {       \
-        touch_atomically(address, sizeof value, true);                                                       \
+    Type __tsan_atomic##bits##_compare_exchange_val(volatile Type *address, Type wanted, Type value,         \
+                                                    int order, int failing) {                                \
+        before_atomic(address);                                                                              \
         Type old = *address;                                                                                 \
-        note_signal(address, __ATOMIC_SEQ_CST);                                                              \
-        if (old == wanted) *address = value;                                                                 \
+        READS(address, old == wanted ? order : failing);                                                     \
+        if (old != wanted) return old;                                                                       \
+        WRITES(address, order);                                                                              \
+        *address = value;                                                                                    \
         return old;                                                                                          \
     }                                                                                                        \
     COMPARE(bits, Type, compare_exchange_strong)                                                             \
     COMPARE(bits, Type, compare_exchange_weak)                                                               \
-    UPDATE(bits, Type, store, value)                                                                         \
-    UPDATE(bits, Type, exchange, value)                                                                      \
-    UPDATE(bits, Type, fetch_add, old + value)                                                               \
-    UPDATE(bits, Type, fetch_sub, old - value)                                                               \
-    UPDATE(bits, Type, fetch_and, (old & value))                                                             \
-    UPDATE(bits, Type, fetch_or, old | value)                                                                \
-    UPDATE(bits, Type, fetch_xor, old ^ value)                                                               \
-    UPDATE(bits, Type, fetch_nand, ~(old & value))
+    UPDATE(bits, Type, store, false, value)                                                                  \
+    UPDATE(bits, Type, exchange, true, value)                                                                \
+    UPDATE(bits, Type, fetch_add, true, old + value)                                                         \
+    UPDATE(bits, Type, fetch_sub, true, old - value)                                                         \
+    UPDATE(bits, Type, fetch_and, true, (old & value))                                                       \
+    UPDATE(bits, Type, fetch_or, true, old | value)                                                          \
+    UPDATE(bits, Type, fetch_xor, true, old ^ value)                                                         \
+    UPDATE(bits, Type, fetch_nand, true, ~(old & value))
 
 ATOMICS(8, uint8_t)
 ATOMICS(16, uint16_t)

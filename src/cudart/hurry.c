@@ -1,215 +1,254 @@
 /* A host wait that gives up after a billion polls can do so beside a busy GPU, but no schedule can afford to
- * show it poll by poll. A lesson's host code reports its comparisons to these hooks. One side of one may move
- * by equal steps, over passes that poll the same places and change nothing else. Then the variable behind it
- * is moved on, to just before the first comparison that it would change.
- *
- * Host code is not optimised, so that variable is in memory: on the stack, or the last thing written. */
+ * show it poll by poll. A lesson's host code reports its comparisons to these hooks. Where pass after pass
+ * polls the same places, the loop's counters are moved on in growing leaps, each of which stops short of the
+ * first comparison that it would change. The loop then decides for itself what to do. */
 #include "cudart/runtime.h"
 
-#include <float.h>
 #include <string.h>
 
 enum {
-    FIRST_STREAK = 64, /* equal passes before a loop counts as a wait */
+    FIRST_STREAK = 64, /* like passes before a loop counts as a wait */
     NEXT_STREAK = 4,   /* and when it is entered again */
-    MARGIN = 2,
-    NEAR_STACK = 4096,
+    MARGIN = 2,        /* passes that are left for the loop to make itself */
 };
 
-static const size_t SIZES[] = {[NUMBER_INT] = 4, [NUMBER_LONG] = 8, [NUMBER_FLOAT] = 4, [NUMBER_DOUBLE] = 8};
+/* With no limit in sight. A wait that divides its count by more than this outlasts any GPU. */
+#define BLIND_REACH 0x1p36L
 
-typedef union {
-    int32_t as_int;
-    int64_t as_long;
-    float as_float;
-    double as_double;
-} Bits;
+/* How many passes may be skipped. */
+typedef struct {
+    Number passes;
+    bool in_sight, is_exact;
+} Limit;
 
-static Number magnitude(Number number) {
-    return number < 0 ? -number : number;
+static bool is_in_pass(const Comparison *other, uint64_t since) {
+    return other->thread == tutor_self->id && other->seen_at > since;
 }
 
-static Number load(const Counter *counter) {
-    Bits bits = {0};
-    memcpy(&bits, counter->address, SIZES[counter->type]);
-    switch (counter->type) {
-    case NUMBER_INT: return bits.as_int;
-    case NUMBER_LONG: return (Number)bits.as_long;
-    case NUMBER_FLOAT: return bits.as_float;
-    default: return bits.as_double;
-    }
+/* The hooks do not say whether the sides are signed, so either reading counts. */
+static Number exact_passes(const Comparison *other) {
+    Number moving = other->sides[other->side], limit = other->sides[!other->side];
+    Number step = other->step, passes = (limit - moving) / step;
+    if (passes < 0 && other->type <= NUMBER_LONG && (moving < 0 || limit < 0 || step < 0))
+        passes += (other->type == NUMBER_INT ? 0x1p32L : 0x1p64L) / magnitude(step);
+    return passes;
 }
 
-static void store(const Counter *counter, Number value) {
-    Bits bits = {0};
-    switch (counter->type) {
-    case NUMBER_INT: bits.as_int = (int32_t)(int64_t)value; break;
-    case NUMBER_LONG: bits.as_long = (int64_t)value; break;
-    case NUMBER_FLOAT: bits.as_float = (float)value; break;
-    default: bits.as_double = (double)value;
-    }
-    memcpy(counter->address, &bits, SIZES[counter->type]);
+/* What is computed from a counter may move unevenly, so only half of the way is gone at a time. One that
+ * rests on its limit may have a step still to make. */
+static Number likely_passes(const Comparison *other, Number looks) {
+    Number gap = other->sides[0] - other->sides[1], closed = other->first_gap - gap;
+    if (closed == 0) return -1;
+    if (gap == 0 && other->rests) gap = closed > 0 ? 1 : -1;
+    return gap / closed * (other->trail.age - other->first_age) / looks / 2;
 }
 
-/* Rounding makes a float's steps differ a little. */
-static bool is_step(const Comparison *comparison, Number moved) {
-    Number slack = comparison->type >= NUMBER_FLOAT ? magnitude(comparison->step) / 1024 : 0;
-    return magnitude(moved - comparison->step) <= slack;
+static Limit limit_of(Comparison *other, const Counters *counters, Number looks) {
+    Number moving = other->sides[other->side], ahead = other->sides[!other->side] - moving;
+    if (other->period > 0 && !other->was_equal)
+        return (Limit){(ahead > 0 ? ahead : ahead + other->period) / other->step, true, true};
+    const Counter *counter = other->has_moved ? tutor_counter_behind(counters, moving) : NULL;
+    other->step = counter ? counter->step : 0;
+    return (Limit){counter ? exact_passes(other) : likely_passes(other, looks), true, counter != NULL};
 }
 
-/* 0 if its sides are not closing. The hooks do not say whether 32 bits are signed, so either reading counts.
- */
-static Number passes_left(const Comparison *comparison) {
-    Number moving = comparison->sides[comparison->moving], limit = comparison->sides[!comparison->moving];
-    Number passes = (limit - moving) / comparison->step;
-    if (passes < 0 && comparison->type == NUMBER_INT && (moving < 0) != (limit < 0))
-        passes += 0x1p32L / magnitude(comparison->step);
-    return passes > 0 && passes < 0x1p63L ? passes : 0;
-}
-
-/* The widest reading that fits is the likeliest. The variable may be a step ahead of its comparison. */
-static void consider(Comparison *comparison, char *address) {
-    NumberType narrow = comparison->type >= NUMBER_FLOAT ? NUMBER_FLOAT : NUMBER_INT;
-    for (int type = (int)comparison->type; type >= (int)narrow; type--) {
-        Counter counter = {address, type, 0};
-        if (!address || (uintptr_t)address % SIZES[type] || comparison->counter_count == HURRY_COUNTERS)
-            continue;
-        counter.value = load(&counter);
-        if (!(magnitude(counter.value - comparison->sides[comparison->moving]) <=
-              1.5 * magnitude(comparison->step)))
-            continue;
-        comparison->counters[comparison->counter_count++] = counter;
-        return;
-    }
-}
-
-/* Of all but the stacks and the counters. Nothing else shows what a memcpy has done. */
-static uint64_t hash_of_the_rest(const Comparison *comparison) {
-    Bits kept[HURRY_COUNTERS];
-    uint64_t work = 0;
-    for (uint32_t i = 0; i < comparison->counter_count; i++) {
-        memcpy(&kept[i], comparison->counters[i].address, SIZES[comparison->counters[i].type]);
-        store(&comparison->counters[i], 0);
-    }
-    uint64_t hash = tutor_hash_process(false, &work);
-    tutor_runtime.fuel -= (int64_t)work;
-    for (uint32_t i = comparison->counter_count; i-- > 0;)
-        memcpy(comparison->counters[i].address, &kept[i], SIZES[comparison->counters[i].type]);
-    return hash;
-}
-
-static void find_counters(Comparison *comparison, char *frame) {
-    comparison->counter_count = 0;
-    char *written = tutor_runtime.hurry.written;
-    if (written < frame || written >= frame + NEAR_STACK) consider(comparison, written);
-    for (char *at = frame; at < frame + NEAR_STACK && at + sizeof(Bits) <= tutor_self->stack_high;
-         at += sizeof(int32_t))
-        consider(comparison, at);
-    if (comparison->counter_count) comparison->rest = hash_of_the_rest(comparison);
-}
-
-/* A float stops counting once its step is lost in rounding. */
-static bool can_reach(const Counter *counter, Number value, Number step) {
-    if (counter->type < NUMBER_FLOAT) return magnitude(value) < 0x1p63L;
-    return magnitude(value / step) * (counter->type == NUMBER_FLOAT ? FLT_EPSILON : DBL_EPSILON) < 1;
-}
-
-/* `since` is when the pass began. */
-static void leap(Comparison *comparison, uint64_t since) {
+static Limit nearest_limit(const Counters *counters, uint64_t since, Number looks) {
     Hurry *hurry = &tutor_runtime.hurry;
-    Number passes = passes_left(comparison);
-    for (const Comparison *other = hurry->comparisons; other < hurry->comparisons + HURRY_COMPARISONS;
-         other++) {
-        Number left = other->thread == tutor_self->id && other->seen_at > since && other->streak
-                          ? passes_left(other)
-                          : 0;
-        if (left > 0 && left < passes) passes = left;
+    Limit nearest = {0x1p64L, false, false};
+    for (Comparison *other = hurry->comparisons; other < hurry->comparisons + hurry->count; other++) {
+        Limit limit = is_in_pass(other, since) ? limit_of(other, counters, looks) : nearest;
+        if (limit.passes > 0 && limit.passes < nearest.passes) nearest = limit;
     }
-    if (passes <= MARGIN || !comparison->counter_count || hash_of_the_rest(comparison) != comparison->rest)
-        return;
-    for (const Counter *counter = comparison->counters;
-         counter < comparison->counters + comparison->counter_count; counter++) {
-        Number value = load(counter), then = value + (Number)(int64_t)(passes - MARGIN) * comparison->step;
-        if (!is_step(comparison, value - counter->value) || !can_reach(counter, then, comparison->step))
-            continue;
-        store(counter, then);
-        comparison->has_leapt = true;
-    }
+    return nearest;
 }
 
-/* Returns whether this pass was like the last. */
-static bool note_pass(Comparison *comparison, Number left, Number right) {
-    const Trail *trail = tutor_trail();
-    uint32_t moving = left == comparison->sides[0];
-    Number moved = (moving ? right : left) - comparison->sides[moving];
-    bool alike = moved != 0 && (moving || right == comparison->sides[1]) && moving == comparison->moving &&
-                 is_step(comparison, moved) && trail->looks != comparison->trail.looks &&
-                 trail->sum - comparison->trail.sum == comparison->pass;
-    comparison->pass = trail->sum - comparison->trail.sum;
-    comparison->trail = *trail;
-    comparison->sides[0] = left;
-    comparison->sides[1] = right;
-    comparison->moving = moving;
-    comparison->step = moved;
-    return alike;
-}
-
-/* `frame` is the hook's: all above it is the program's. */
-__attribute__((noinline)) static void compare(void **frame, Number left, Number right, NumberType type) {
+/* False if there is nowhere to leap to. An inner loop goes straight to a limit that it has met before. */
+static bool leap(Comparison *comparison, uint64_t since, Number looks) {
     Hurry *hurry = &tutor_runtime.hurry;
-    if (!tutor_scheduled()) return;
-    const void *site = frame[1];
-    uint32_t thread = tutor_self->id;
-    Comparison *comparison =
-        &hurry->comparisons[hash_mix((uintptr_t)site + ((uint64_t)thread << 32)) % HURRY_COMPARISONS];
-    if (comparison->site != site || comparison->thread != thread)
-        *comparison = (Comparison){.site = site, .thread = thread, .type = type};
-    uint64_t since = comparison->seen_at;
-    comparison->seen_at = ++hurry->comparisons_seen;
-    comparison->streak = note_pass(comparison, left, right) ? comparison->streak + 1 : 0;
+    Limit limit = nearest_limit(&comparison->counters, since, looks);
+    if (!limit.in_sight && (hurry->on != HURRY_BLINDLY || comparison->reach > BLIND_REACH)) return false;
+    Number room = tutor_counters_room(&comparison->counters);
+    Number passes = (limit.passes < room ? limit.passes : room) - MARGIN;
+    if (passes > comparison->reach && !(limit.is_exact && comparison->has_met_limit)) {
+        passes = comparison->reach;
+        comparison->reach *= 2;
+    } else {
+        comparison->has_met_limit |= limit.is_exact && limit.passes <= room;
+    }
+    tutor_trail()->leap = passes < 1 ? 0 : (int64_t)passes;
+    tutor_trail()->age += (Number)tutor_trail()->leap * looks;
+    tutor_counters_move(&comparison->counters, tutor_trail()->leap);
+    return hurry->has_leapt = true;
+}
+
+static void take_snapshot(Snapshot *snapshot, Slot *stack, uint64_t since) {
+    const Hurry *hurry = &tutor_runtime.hurry;
+    size_t above = (const Slot *)tutor_self->stack_high - stack;
+    snapshot->stack = stack;
+    snapshot->stack_count = above < COUNT_OF(snapshot->on_stack) ? above : COUNT_OF(snapshot->on_stack);
+    snapshot->place_count = 0;
+    for (size_t i = 0; i < COUNTER_PLACES; i++) {
+        Slot *slot = hurry->written[i].slot;
+        bool is_near = stack <= slot && slot < stack + snapshot->stack_count;
+        if (hurry->written[i].thread == tutor_self->id && hurry->written[i].at >= since && slot && !is_near)
+            snapshot->places[snapshot->place_count++] = slot;
+    }
+    tutor_snapshot(snapshot);
+}
+
+static bool compares_floats(uint64_t since) {
+    const Hurry *hurry = &tutor_runtime.hurry;
+    for (const Comparison *other = hurry->comparisons; other < hurry->comparisons + hurry->count; other++)
+        if (is_in_pass(other, since) && other->type == NUMBER_FLOAT) return true;
+    return false;
+}
+
+/* `before` is the comparison's trail a pass ago. Returns the next stage. */
+static Stage advance(Comparison *comparison, Slot *stack, uint64_t since, const Trail *before) {
+    Snapshot *snapshot = &tutor_runtime.hurry.snapshots[comparison - tutor_runtime.hurry.comparisons];
+    Counters *counters = &comparison->counters;
+    if (comparison->stage == STAGE_FINDING) {
+        tutor_counters_find(counters, snapshot, compares_floats(since));
+        return STAGE_CHECKING;
+    }
+    if (comparison->stage == STAGE_WATCHING || stack != snapshot->stack) {
+        take_snapshot(snapshot, stack, since);
+        comparison->reach = FIRST_STREAK;
+        return STAGE_FINDING;
+    }
+    Strayed strayed = tutor_counters_follow(counters);
+    if (strayed && comparison->stage == STAGE_LEAPING) {
+        comparison->next_try = 0;
+        return STAGE_WATCHING;
+    }
+    bool computes = strayed == STRAYED_ELSEWHERE && comparison->trail.pauses == before->pauses;
+    Number looks = (Number)(comparison->trail.looks - before->looks);
+    if (counters->count && !computes && leap(comparison, since, looks)) return STAGE_LEAPING;
     /* A loop that cannot be hurried is tried less and less often. */
-    uint32_t streak = comparison->streak, least = comparison->has_leapt ? NEXT_STREAK : FIRST_STREAK;
-    if (streak < least || passes_left(comparison) <= MARGIN) return;
-    if (!(streak & (streak - 1)))
-        find_counters(comparison, (char *)(frame + 2));
-    else if (!((streak - 1) & (streak - 2)))
-        leap(comparison, since);
+    comparison->next_try = 2 * comparison->streak;
+    return STAGE_WATCHING;
+}
+
+static bool is_like_the_last(Comparison *comparison, const Trail *before) {
+    uint64_t pass = comparison->trail.sum - before->sum, *known = comparison->passes;
+    bool alike = pass == known[0] || pass == known[1];
+    if (pass != known[0]) known[1] = known[0];
+    known[0] = pass;
+    return alike && comparison->trail.looks != before->looks;
+}
+
+static Comparison *comparison_at(const void *site) {
+    Hurry *hurry = &tutor_runtime.hurry;
+    if (hurry->count == HURRY_COMPARISONS) {
+        memset(hurry->index, 0, sizeof hurry->index);
+        hurry->count = 0;
+    }
+    for (uint64_t at = hash_add((uintptr_t)site, tutor_self->id);; at++) {
+        uint8_t *number = &hurry->index[at % HURRY_INDEX];
+        if (!*number) {
+            hurry->comparisons[hurry->count] = (Comparison){.site = site, .thread = tutor_self->id};
+            *number = (uint8_t)++hurry->count;
+        }
+        Comparison *comparison = &hurry->comparisons[*number - 1];
+        if (comparison->site == site && comparison->thread == tutor_self->id) return comparison;
+    }
+}
+
+static void note_sides(Comparison *comparison, const Number *sides) {
+    Number gap = sides[0] - sides[1], last_gap = comparison->sides[0] - comparison->sides[1];
+    /* A gap that widens has been wound back, and is measured from there. */
+    if (!comparison->seen_at || magnitude(gap) > magnitude(last_gap)) {
+        comparison->first_gap = gap;
+        comparison->first_age = tutor_trail()->age;
+    }
+    /* A side that showed a counter and has fallen back is a remainder, and a leap has passed over its turn.
+     */
+    Number fall = comparison->sides[comparison->side] - sides[comparison->side];
+    if (comparison->step > 0 && fall > 0 && comparison->period == 0)
+        comparison->period = fall + (Number)(tutor_trail()->leap + 1) * comparison->step;
+    bool left_moved = sides[0] != comparison->sides[0];
+    comparison->rests = !comparison->seen_at || (!left_moved && sides[1] == comparison->sides[1]);
+    if (!comparison->rests) comparison->side = !left_moved;
+    comparison->has_moved |= !comparison->rests;
+    comparison->was_equal |= gap == 0;
+    memcpy(comparison->sides, sides, sizeof comparison->sides);
+}
+
+/* `stack` is the near end of the program's. */
+static void visit(Comparison *comparison, Slot *stack) {
+    Hurry *hurry = &tutor_runtime.hurry;
+    uint64_t since = comparison->seen_at;
+    Trail before = comparison->trail;
+    comparison->seen_at = ++hurry->comparisons_seen;
+    comparison->trail = *tutor_trail();
+    if (!is_like_the_last(comparison, &before)) {
+        comparison->streak = comparison->next_try = 0;
+        comparison->stage = STAGE_WATCHING;
+    } else if (++comparison->streak >= (comparison->has_met_limit ? NEXT_STREAK : FIRST_STREAK) &&
+               comparison->streak >= comparison->next_try) {
+        comparison->stage = advance(comparison, stack, since, &before);
+    }
+}
+
+/* `frame` is the hook's. */
+__attribute__((noinline)) static void compare(void **frame, Number left, Number right, NumberType type) {
+    if (!tutor_scheduled()) return;
+    Comparison *comparison = comparison_at(frame[1]);
+    comparison->type = type;
+    note_sides(comparison, (Number[]){left, right});
+    bool arrives = left == right && !comparison->rests;
+    visit(comparison, (Slot *)(frame + 2));
+    /* A counter that starts again at its limit may carry into another, whose passes are from limit to limit.
+     */
+    if (arrives) visit(comparison_at((char *)frame[1] + 1), (Slot *)(frame + 2));
 }
 
 #define HOOK(name, Type, type)                                                                               \
     void __sanitizer_cov_trace_##name(Type left, Type right) {                                               \
         if (tutor_runtime.hurry.on) compare(__builtin_frame_address(0), (Number)left, (Number)right, type);  \
     }
+#define HOOKS(size, Type, type) HOOK(cmp##size, Type, type) HOOK(const_cmp##size, Type, type)
 
-HOOK(cmp4, int32_t, NUMBER_INT)
-HOOK(const_cmp4, int32_t, NUMBER_INT)
-HOOK(cmp8, int64_t, NUMBER_LONG)
-HOOK(const_cmp8, int64_t, NUMBER_LONG)
+HOOKS(1, uint8_t, NUMBER_INT)
+HOOKS(2, uint16_t, NUMBER_INT)
+HOOKS(4, int32_t, NUMBER_INT)
+HOOKS(8, int64_t, NUMBER_LONG)
 HOOK(cmpf, float, NUMBER_FLOAT)
 HOOK(cmpd, double, NUMBER_DOUBLE)
 
-/* Narrower counters run out by themselves. */
-#define IGNORED(name)                                                                                        \
-    void __sanitizer_cov_trace_##name(void) {                                                                \
-    }
+void __sanitizer_cov_trace_switch(void) {
+}
 
-IGNORED(cmp1)
-IGNORED(const_cmp1)
-IGNORED(cmp2)
-IGNORED(const_cmp2)
-IGNORED(switch)
+void tutor_hurry_resume(Hurrying on) {
+    Hurry *hurry = &tutor_runtime.hurry;
+    for (uint32_t i = 0; on != hurry->on && i < hurry->count; i++) hurry->comparisons[i].next_try = 0;
+    hurry->on = on;
+}
+
+void tutor_hurry_note_access(const Access *access) {
+    Hurry *hurry = &tutor_runtime.hurry;
+    bool is_mapped = tutor_is_mapped(access->address);
+    tutor_trail_add((uintptr_t)access->address, is_mapped && !access->writes ? TRAIL_PAUSE : TRAIL_STEP);
+    if (!access->writes || is_mapped) return;
+    Slot *slot = (Slot *)((uintptr_t)access->address & -sizeof(Slot));
+    size_t place = 0;
+    for (size_t i = 1; i < COUNTER_PLACES && hurry->written[place].slot != slot; i++)
+        if (hurry->written[i].slot == slot || hurry->written[i].at < hurry->written[place].at) place = i;
+    hurry->written[place] = (typeof(*hurry->written)){slot, tutor_self->id, hurry->comparisons_seen};
+}
 
 void tutor_hurry_note_call(const Request *request) {
     Call call = request->call;
-    bool only_looks = call == CALL_BLOCK || call == CALL_CHECK_COPY || call == CALL_STREAM_SYNC;
     /* These are made only now and then, and what they stand for is noted where it happens. */
     if ((call == CALL_YIELD && request->sync.kind != YIELD_POLITE) || call == CALL_STREAM_QUERY ||
         call == CALL_EVENT_QUERY)
         return;
     if (call == CALL_COPY)
-        tutor_trail_add(hash_add(request->copy.to, request->copy.from), false);
-    else if (only_looks || call == CALL_YIELD)
-        tutor_trail_add(0, true);
+        tutor_trail_add(hash_add(request->copy.to, request->copy.from), TRAIL_STEP);
+    else if (call == CALL_BLOCK && request->sync.kind < SYNC_CONDITION)
+        tutor_trail_add(0, TRAIL_LOOK);
+    else if (call == CALL_BLOCK || call == CALL_CHECK_COPY || call == CALL_STREAM_SYNC || call == CALL_YIELD)
+        tutor_trail_add(0, TRAIL_PAUSE);
     else
-        tutor_trail_add(++tutor_runtime.hurry.comparisons_seen, false);
+        tutor_trail_add(++tutor_runtime.hurry.comparisons_seen, TRAIL_STEP);
 }

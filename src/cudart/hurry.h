@@ -1,42 +1,55 @@
 /* What hurry.c remembers of the program's comparisons. It is part of the runtime's one global. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "cudart/counters.h"
+#include "host/protocol.h"
 
-enum { HURRY_COMPARISONS = 509, HURRY_COUNTERS = 6, HURRY_THREADS = 64 };
-
-/* It holds every integer of 64 bits, and every double. */
-typedef long double Number;
-typedef enum { NUMBER_INT, NUMBER_LONG, NUMBER_FLOAT, NUMBER_DOUBLE } NumberType;
+/* A few threads' waiting loops have far fewer comparisons. When the table is full it starts afresh. */
+enum { HURRY_COMPARISONS = 255, HURRY_INDEX = 1024, HURRY_THREADS = 64 };
 
 /* What a thread has done. Two passes of a loop that touch the same places add the same to `sum`. */
 typedef struct {
     uint64_t sum;
-    uint64_t looks; /* polls, queries and sleeps */
+    uint64_t looks;  /* at which it could have seen another's progress */
+    uint64_t pauses; /* those that no computation makes: sleeps, queries and polls of mapped memory */
+    Number age;      /* its looks, and those that leaps have skipped */
+    int64_t leap;    /* the passes that the latest skipped */
 } Trail;
 
-typedef struct {
-    char *address;
-    NumberType type;
-    Number value; /* a pass ago */
-} Counter;
+typedef enum { STAGE_WATCHING, STAGE_FINDING, STAGE_CHECKING, STAGE_LEAPING } Stage;
 
+/* One comparison of one thread. A pass is what the thread does from one visit to the next. */
 typedef struct {
     const void *site;
-    uint32_t thread, moving, streak, counter_count;
+    uint32_t thread;
     NumberType type;
-    bool has_leapt;
-    uint64_t seen_at, pass, rest;
+    uint64_t seen_at;
+    Number sides[2];
+    bool side; /* that moved last */
+    bool rests, has_moved, was_equal;
+    Number step, period; /* of that side, if it shows a counter, and if it wraps round; or else 0 */
+    Number first_gap, first_age;
     Trail trail;
-    Number sides[2], step;
-    Counter counters[HURRY_COUNTERS];
+    uint64_t passes[2]; /* the sums of the last two kinds, since a wait may do more on every tenth */
+    uint64_t streak, next_try;
+    Stage stage;
+    bool has_met_limit;
+    Number reach; /* of the next leap */
+    Counters counters;
 } Comparison;
 
 typedef struct {
-    bool on;
-    char *written; /* last, outside the stack */
+    Hurrying on;
+    bool has_leapt;
     uint64_t comparisons_seen;
+    struct {
+        Slot *slot;
+        uint32_t thread;
+        uint64_t at;
+    } written[COUNTER_PLACES];
     Trail trails[HURRY_THREADS];
+    uint32_t count;
+    uint8_t index[HURRY_INDEX]; /* one more than a place in the next two */
     Comparison comparisons[HURRY_COMPARISONS];
+    Snapshot snapshots[HURRY_COMPARISONS];
 } Hurry;

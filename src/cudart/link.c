@@ -110,7 +110,9 @@ static Thread *receive_reply(void) {
     runtime->fuel = runtime->granted = reply.fuel;
     runtime->patience = reply.patience;
     runtime->deep = reply.deep;
-    runtime->hurry.on = reply.hurries;
+    runtime->unfair = reply.unfair;
+    runtime->beside_kernel = reply.beside_kernel;
+    tutor_hurry_resume(reply.hurries);
     runtime->now = runtime->replied_at = reply.now;
     runtime->pace = reply.pace;
     return next;
@@ -133,14 +135,12 @@ static void describe_progress(Request *request, const Thread *self) {
     Runtime *runtime = &tutor_runtime;
     request->work = runtime->granted - runtime->fuel;
     request->nanoseconds = runtime->now - runtime->replied_at;
-    request->state = tutor_hash_thread(self);
+    request->state = tutor_hash_thread(self) + runtime->overwritten;
     request->whole = runtime->deep ? tutor_hash_process(true, &request->work) : 0;
     request->watched = runtime->watched;
-    request->mapped_read = runtime->mapped_read;
-    request->only_relaxed = runtime->signals == SIGNALS_RELAXED;
     request->saw_mapped = runtime->saw_mapped;
     runtime->saw_mapped = runtime->wrote = false;
-    runtime->watched = runtime->mapped_read = 0;
+    runtime->watched = runtime->overwritten = 0;
 }
 
 __attribute__((noinline)) static void exchange(const char *name, const Request *request, const Bytes *bytes) {
@@ -208,7 +208,7 @@ bool tutor_skip_point(void) {
 
 void tutor_point(Yield why) {
     if (!tutor_scheduled()) return;
-    if (tutor_runtime.hurry.on && why != YIELD_WROTE) tutor_trail_add(0, true);
+    if (tutor_runtime.hurry.on && why != YIELD_WROTE) tutor_trail_add(0, TRAIL_LOOK);
     tutor_runtime.fuel -= POINT_COST;
     if (tutor_runtime.patience <= 1)
         tutor_yield(why);

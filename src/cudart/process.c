@@ -52,6 +52,7 @@ static void catch_signals(void) {
 /* One heap that grows in place can be hashed whole, and its addresses come in the same order every time. */
 static void start(void) {
     tutor_runtime.heap = sbrk(0);
+    tutor_heap_start();
     mallopt(M_ARENA_MAX, 1);
     mallopt(M_MMAP_MAX, 0);
     tutor_runtime.fuel = tutor_runtime.granted = tutor_runtime.patience = PROTOCOL_FUEL;

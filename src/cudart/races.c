@@ -1,13 +1,17 @@
-/* Races between host threads, on global variables and on the main thread's stack. Other memory is reused with
- * no order that could be seen here.
+/* Races between host threads, on variables, stacks, the heap and mapped memory.
  *
- * Locks are followed exactly. Libraries synchronise in ways that are only half seen, so every other kind of
- * synchronising is taken to order the thread after all that has happened. A race that is told is a real one.
- */
+ * Locks are followed exactly, and relaxed atomics order nothing. Libraries synchronise in ways that are only
+ * half seen, so every other kind of synchronising is taken to order the thread after all that has happened. A
+ * race that is told is a real one. */
 #include "cudart/runtime.h"
 
-/* From the linker: the program's variables lie between these. */
-extern const char etext[], end[];
+#include <unistd.h>
+
+/* From the linker: the program's variables, and then its heap, lie above this. */
+extern const char etext[];
+
+/* Of a longer access only the start is watched, or it would push all else out of the cells. */
+enum { WATCHED_BYTES = 1024 };
 
 static bool is_watched(void) {
     return tutor_runtime.races.on && tutor_scheduled();
@@ -104,26 +108,70 @@ static void stamp_now(Stamp *stamp, const char *const *frame) {
     }
 }
 
+/* Other memory could be mapped again at the same address, unseen. */
 static bool may_be_shared(const char *address) {
-    const Thread *first = tutor_runtime.threads[0];
-    return (etext <= address && address < end) ||
-           (first->stack_low <= address && address < first->stack_high);
+    if ((etext <= address && address < (char *)sbrk(0)) || tutor_is_mapped(address)) return true;
+    for (uint32_t i = 0; i < tutor_runtime.thread_count; i++) {
+        const Thread *thread = tutor_runtime.threads[i];
+        if (!thread->ended && thread->stack_low <= address && address < thread->stack_high) return true;
+    }
+    return false;
 }
 
-void tutor_race_access(const volatile void *place, bool writes, const void *frame) {
-    if (!tutor_scheduled() || !may_be_shared((const char *)place)) return;
-    uintptr_t address = (uintptr_t)place;
-    Cell *cell = &tutor_runtime.races.cells[hash_mix(address) % RACE_CELLS];
-    if (cell->address != address) {
-        cell->address = address;
-        cell->write.time = cell->read.time = cell->rival.time = 0;
-    }
+/* Neighbouring words get neighbouring cells, so that few pages of cells are ever touched. */
+static Cell *place_of(uintptr_t address) {
+    uint64_t run = hash_mix(address >> 12 << 2 | address % 4);
+    return &tutor_runtime.races.cells[(run + address / 4) % RACE_CELLS];
+}
+
+static void reset(Cell *cell, uintptr_t address) {
+    cell->address = address;
+    cell->write.time = cell->read.time = cell->rival.time = 0;
+    cell->signals = SIGNALS_NONE;
+}
+
+static Cell *cell_of(uintptr_t address) {
+    Cell *cell = place_of(address);
+    if (cell->address != address) reset(cell, address);
+    return cell;
+}
+
+static void access_cell(Cell *cell, const Access *access, const Stamp *now) {
+    bool writes = access->writes;
     Stamp *own = writes ? &cell->write : &cell->read;
     if (!writes && is_unordered(own)) cell->rival = *own;
     const Stamp *earlier = is_unordered(&cell->write)             ? &cell->write
                            : writes && is_unordered(&cell->read)  ? &cell->read
                            : writes && is_unordered(&cell->rival) ? &cell->rival
                                                                   : NULL;
-    if (earlier) tell(cell, earlier, writes, frame);
-    stamp_now(own, frame);
+    if (earlier) tell(cell, earlier, writes, access->frame);
+    *own = *now;
+}
+
+void tutor_race_access(const Access *access) {
+    if (!may_be_shared((const char *)access->address)) return;
+    Stamp now;
+    stamp_now(&now, (const char *const *)access->frame);
+    uintptr_t first = (uintptr_t)access->address;
+    for (uintptr_t at = first; at - first < access->size && at - first < WATCHED_BYTES; at = (at | 3) + 1)
+        access_cell(cell_of(at), access, &now);
+}
+
+void tutor_race_forget(const void *address, size_t size) {
+    uintptr_t first = (uintptr_t)address;
+    for (size_t i = 0; i < size && i < RACE_CELLS; i++) {
+        Cell *cell = size < RACE_CELLS ? place_of(first + i) : &tutor_runtime.races.cells[i];
+        if (cell->address - first < size) reset(cell, 0);
+    }
+}
+
+/* A word that the program was never seen to write may have been released by a library. */
+void tutor_order_atomic(const Access *access) {
+    tutor_self->has_fenced |= !access->size;
+    if (!is_watched()) return;
+    Cell *cell = cell_of((uintptr_t)access->address);
+    bool orders = !access->relaxed || tutor_self->has_fenced;
+    if (!access->writes && orders && cell->signals != SIGNALS_RELAXED) tutor_order_after_all();
+    if (access->writes && cell->signals != SIGNALS_RELEASE)
+        cell->signals = orders ? SIGNALS_RELEASE : SIGNALS_RELAXED;
 }

@@ -7,7 +7,7 @@
 
 /* A program with more threads is not watched. Two places that share a cell push each other out, and two locks
  * that share a clock order more than they should: either only hides a race. */
-enum { RACE_THREADS = 32, RACE_CELLS = 4096, RACE_LOCKS = 128, RACES_TOLD = 4 };
+enum { RACE_THREADS = 32, RACE_CELLS = 1 << 14, RACE_LOCKS = 128, RACES_TOLD = 4 };
 
 /* For each thread, the time before which all its accesses are known. */
 typedef struct {
@@ -23,6 +23,7 @@ typedef struct {
     uintptr_t address;
     Stamp write, read;
     Stamp rival; /* a read by another thread than the last */
+    enum { SIGNALS_NONE, SIGNALS_RELAXED, SIGNALS_RELEASE } signals; /* the strongest atomic write */
 } Cell;
 
 typedef struct {

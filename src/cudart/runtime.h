@@ -59,6 +59,7 @@ typedef struct Thread {
     const void *region;    /* whose end it waits at: GCC gives that call no line of its own */
     struct Member *member; /* its place in an OpenMP team */
     struct Pool *pool;     /* the OpenMP workers that it has started */
+    bool has_fenced;       /* so its relaxed atomics may release or acquire */
     int team_size;         /* from omp_set_num_threads, or 0 */
 } Thread;
 
@@ -71,18 +72,19 @@ typedef struct {
 typedef struct {
     int64_t fuel;
     uint32_t granted, patience;
-    bool deep, saw_mapped, touched;
+    bool deep, saw_mapped, touched, unfair, beside_kernel;
     bool wrote;  /* outside the running thread's stack, since its last call */
     bool inside; /* the unwinder is running for us, and its locks are not the program's */
     bool has_callback_thread, someone_is_leaving;
-    uint64_t watched, mapped_read;
-    enum { SIGNALS_NONE, SIGNALS_RELAXED, SIGNALS_RELEASE } signals; /* the strongest, to mapped memory */
+    uint64_t watched;
+    uint64_t overwritten; /* a hash of the values that it has replaced since its last call, while `unfair` */
     uint64_t now, replied_at, pace;
     uint64_t outside_reads; /* of the clock and of files, which no hash of memory would show */
     uint64_t random;
     uint64_t alarms, alarm_deadline; /* only the latest rings */
     uint64_t last_progress, silent_seconds;
     const char *heap;           /* where it starts */
+    const void *access_site;    /* of the latest access to mapped memory that was told */
     const void *interrupted_at; /* by the signal that is ending the program */
     pthread_key_t farewell_key;
     pthread_mutex_t farewell;
@@ -111,6 +113,18 @@ static inline bool tutor_is_off_stack(const volatile void *address) {
 static inline void tutor_writes(const volatile void *address) {
     if (tutor_is_off_stack(address)) tutor_runtime.wrote = true;
 }
+
+static inline bool tutor_is_mapped(const volatile void *address) {
+    return (uintptr_t)address - PROTOCOL_DEVICE_BASE < PROTOCOL_DEVICE_SPAN;
+}
+
+/* One access by the program, or a fence, which has no bytes. `frame` is that of the hook, which it called. */
+typedef struct {
+    const volatile void *address;
+    size_t size;
+    const void *const *frame;
+    bool writes, relaxed;
+} Access;
 
 /* link.c */
 typedef struct {
@@ -144,30 +158,46 @@ uint64_t tutor_hash_process(bool with_threads, uint64_t *work);
 /* The slow way sees through libraries that keep no frame pointer. */
 void tutor_trace(uint32_t *frames, bool slow);
 
-/* hooks.c */
+/* mapped.c */
 Mapping *tutor_mapping(uint64_t host);
+void tutor_count_touch(const Access *access);
 void tutor_report_touches(void);
+/* Call this only while `beside_kernel`. */
+void tutor_tell_access(const Access *access);
 
-/* hurry.c. Call these only while `hurry.on`, and only from a thread that is scheduled. */
+/* hurry.c */
+void tutor_hurry_resume(Hurrying on);
+/* Call the rest only while `hurry.on`, and only from a thread that is scheduled. */
+void tutor_hurry_note_access(const Access *access);
 void tutor_hurry_note_call(const Request *request);
 
 static inline Trail *tutor_trail(void) {
     return &tutor_runtime.hurry.trails[tutor_self->id % HURRY_THREADS];
 }
 
-static inline void tutor_trail_add(uint64_t what, bool looks) {
-    tutor_trail()->sum += hash_mix(what);
-    tutor_trail()->looks += looks;
+typedef enum { TRAIL_STEP, TRAIL_LOOK, TRAIL_PAUSE } TrailKind;
+
+static inline void tutor_trail_add(uint64_t what, TrailKind kind) {
+    Trail *trail = tutor_trail();
+    trail->sum += hash_mix(what);
+    trail->looks += kind >= TRAIL_LOOK;
+    trail->age += kind >= TRAIL_LOOK;
+    trail->pauses += kind == TRAIL_PAUSE;
 }
 
-/* races.c. `frame` is that of the hook, which the program called. */
-void tutor_race_access(const volatile void *place, bool writes, const void *frame);
+/* races.c */
+void tutor_race_access(const Access *access);
+void tutor_race_forget(const void *address, size_t size);
+void tutor_order_atomic(const Access *access);
 void tutor_order_taken(const void *lock);
 void tutor_order_released(const void *lock);
 /* For any other way of synchronising. */
 void tutor_order_after_all(void);
 /* After the call has returned. */
 void tutor_order_call(const Request *request);
+
+/* heap.c */
+void tutor_heap_start(void);
 
 /* threads.c */
 void tutor_threads_start(void);

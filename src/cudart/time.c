@@ -8,9 +8,10 @@
 #include <unistd.h>
 
 enum {
-    CLOCK_COST = 64,        /* in fuel, so that a loop that watches the clock soon gives way */
-    CALENDAR = 1700000000,  /* the second at which every run begins */
-    UPTIME = 1000,          /* likewise for clocks that never jump; programs may take 0 to mean "not set" */
+    CLOCK_COST = 64,       /* in fuel, so that a loop that watches the clock soon gives way */
+    CALENDAR = 1700000000, /* the second at which every run begins */
+    UPTIME = 1000,         /* likewise for clocks that never jump; programs may take 0 to mean "not set" */
+    HOUR = 3600,
     LONGEST_WAIT = 1 << 30, /* seconds; a longer one stands for no limit */
 };
 
@@ -19,6 +20,9 @@ uint64_t tutor_clock(void) {
     tutor_runtime.fuel -= CLOCK_COST;
     if (tutor_runtime.fuel < 0) tutor_yield(YIELD_FUEL);
     tutor_runtime.outside_reads++;
+    /* A wait that is limited by the clock is hurried too: each look finds it a sixteenth later. */
+    if (tutor_runtime.hurry.on && tutor_runtime.now < PROTOCOL_HURRIED_UNTIL)
+        tutor_runtime.now += tutor_runtime.now / 16;
     return tutor_runtime.now += tutor_runtime.pace;
 }
 
@@ -75,6 +79,8 @@ clock_t clock(void) {
 
 /* The time of day stays out of this frame, where it would hide that a loop of sleeps repeats itself. */
 static int sleep_for(time_t seconds, long rest) {
+    /* A back-off that grows with a hurried counter must not become a sleep for ever. */
+    if (tutor_runtime.hurry.has_leapt && seconds > HOUR) seconds = HOUR;
     Request request = {.call = CALL_BLOCK,
                        .sync = {.nanoseconds = nanoseconds(seconds, rest), .kind = SYNC_SLEEP}};
     if (tutor_scheduled()) tutor_call(NULL, &request, NULL);
@@ -101,7 +107,8 @@ __attribute__((weak)) unsigned sleep(unsigned seconds) {
 }
 
 __attribute__((weak)) int pause(void) {
-    return sleep_for(LONGEST_WAIT + 1, 0);
+    tutor_block(NULL, SYNC_SLEEP, NULL, 0, PROTOCOL_FOREVER);
+    return 0;
 }
 
 static void *ring(void *number) {

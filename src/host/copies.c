@@ -1,5 +1,5 @@
 /* Copies and fills: which are refused, which make the host wait, and doing them. */
-#include "host/state.h"
+#include "host/graph.h"
 
 enum {
     NULL_PAGE = 4096,
@@ -91,6 +91,7 @@ int on_copy(Message *message) {
     if (status != CUDA_SUCCESS || is_empty(copy)) return status;
     bool sends = !is_device_address(copy->from) && is_device_address(copy->to);
     if (message->request->size != (sends ? copy->width * copy->height : 0)) return garbled(message);
+    if (capture_takes(message, on_copy)) return CUDA_SUCCESS;
     count_copy(host, copy);
     Work *work = queue_copy(message, WORK_COPY, host_waits(host, copy));
     if (sends) work->bytes = g_steal_pointer(&message->bytes);
@@ -103,7 +104,7 @@ int on_fill(Message *message) {
     if (!stream_of(message, copy->stream)) return CUDA_INVALID_HANDLE;
     if (is_empty(copy)) return CUDA_SUCCESS;
     int status = check_side(message, "destination", copy->to, copy->to_pitch, true);
-    if (status != CUDA_SUCCESS) return status;
+    if (status != CUDA_SUCCESS || capture_takes(message, on_fill)) return status;
     queue_copy(message, WORK_FILL, !copy->asynchronous && is_host_memory(message->host, copy->to));
     return CUDA_SUCCESS;
 }

@@ -1,4 +1,4 @@
-#include "host/state.h"
+#include "host/graph.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -42,14 +42,16 @@ static void clear_misuse(void *data) {
 
 static void make_containers(Host *host) {
     host->threads = g_ptr_array_new_with_free_func((GDestroyNotify)thread_free);
-    host->streams = g_ptr_array_new_with_free_func(g_free);
+    host->streams = g_ptr_array_new_with_free_func((GDestroyNotify)stream_free);
+    host->graphs = g_ptr_array_new_with_free_func((GDestroyNotify)work_graph_free);
     host->works = g_ptr_array_new_with_free_func((GDestroyNotify)work_free);
     host->sites = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    GPtrArray **lists[] = {&host->live,  &host->busy,    &host->blocking,
-                           &host->ready, &host->running, &host->launches};
+    GPtrArray **lists[] = {&host->live,    &host->busy,     &host->blocking, &host->ready,
+                           &host->running, &host->launches, &host->captures};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) *lists[i] = g_ptr_array_new();
     host->lost_signals = g_array_new(false, false, sizeof(LostSignal));
     host->events = g_array_new(false, false, sizeof(Event));
+    g_array_set_clear_func(host->events, (GDestroyNotify)event_clear);
     host->timeline = g_array_new(false, false, sizeof(HostEvent));
     host->races = g_array_new(false, false, sizeof(HostRace));
     host->reliances = g_array_new(false, false, sizeof(Reliance));
@@ -91,8 +93,9 @@ void host_free(Host *host) {
     GHashTable *tables[] = {host->refused, host->kept_strings, host->buffers, host->site_numbers,
                             host->probe.sightings};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) g_hash_table_unref(tables[i]);
-    GPtrArray *lists[] = {host->threads,  host->streams, host->works,   host->sites,    host->live,
-                          host->blocking, host->ready,   host->running, host->launches, host->busy};
+    GPtrArray *lists[] = {host->threads,  host->streams,  host->works,  host->sites,
+                          host->live,     host->blocking, host->ready,  host->running,
+                          host->launches, host->busy,     host->graphs, host->captures};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) g_ptr_array_unref(lists[i]);
     GArray *arrays[] = {host->lost_signals, host->events,  host->timeline,
                         host->reliances,    host->misuses, host->races};

@@ -1,6 +1,6 @@
 /* What the program may ask about kernels and the device, and launching, with CUDA's checks and lazy loading.
  */
-#include "host/state.h"
+#include "host/graph.h"
 
 enum {
     MOST_THREADS = 1024,
@@ -164,6 +164,7 @@ static void queue_kernel(Message *message, const PtxFunction *function, Stream *
     Host *host = message->host;
     const ProtocolLaunch *launch = &message->request->launch;
     load(message);
+    if (capture_takes(message, on_launch)) return;
     Work *work = work_queue(message, stream, WORK_KERNEL, host_string(host, "kernel %s", function->display));
     work->spec = (LaunchSpec){.kernel = function,
                               .dynamic_shared = (uint32_t)launch->shared,

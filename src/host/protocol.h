@@ -26,6 +26,8 @@ enum {
  */
 #define PROTOCOL_REGISTERED (UINT64_C(1) << 47)
 #define PROTOCOL_FOREVER UINT64_MAX
+/* In virtual nanoseconds: about two years. */
+#define PROTOCOL_HURRIED_UNTIL (UINT64_C(1) << 56)
 
 typedef enum {
     NOTE_TAKEN,    /* sync */
@@ -33,6 +35,7 @@ typedef enum {
     NOTE_REFUSED,  /* sync: a try-lock failed */
     NOTE_SIGNAL,   /* sync; wakes `count` of them */
     NOTE_TOUCHED,  /* touched */
+    NOTE_ACCESS,   /* access: to mapped memory, while a kernel runs; of no bytes, it is a fence */
     NOTE_NAME,     /* memory, with `size` the element's; the name follows */
     NOTE_LEARNER,  /* value: whether the learner's code is running */
     NOTE_EXITING,  /* the program has called exit */
@@ -60,7 +63,7 @@ typedef enum {
     CALL_FILL,          /* copy; `from` is the byte */
     CALL_STREAM_CREATE, /* queue; returns the handle */
     CALL_STREAM_DESTROY,
-    CALL_STREAM_INFO, /* returns the flags and the priority */
+    CALL_STREAM_INFO, /* returns the flags, the priority and whether it is capturing */
     CALL_STREAM_SYNC,
     CALL_STREAM_QUERY,
     CALL_STREAM_WAIT,
@@ -72,6 +75,14 @@ typedef enum {
     CALL_EVENT_QUERY,
     CALL_EVENT_TIME,    /* returns when it happened */
     CALL_HOST_FUNCTION, /* callback */
+    CALL_CAPTURE_BEGIN, /* queue; `flags` is the mode */
+    CALL_CAPTURE_END,   /* queue; returns the graph */
+    CALL_GRAPH_CREATE,  /* graph: a copy of `from`, if that is given; returns the handle */
+    CALL_GRAPH_UPDATE,  /* graph: `to` takes the work of `from` */
+    CALL_GRAPH_DESTROY, /* graph: `from` */
+    CALL_GRAPH_GROW,    /* graph: gives `from` an empty node, if `grows`; returns how many it then has */
+    CALL_GRAPH_EDGE,    /* graph: between two nodes */
+    CALL_GRAPH_LAUNCH,  /* graph: `from`, in the stream `to` */
     CALL_COUNT,
 } Call;
 
@@ -105,12 +116,19 @@ typedef enum {
     YIELD_FUEL,   /* it has computed for a while */
 } Yield;
 
+/* Whether waits that count their tries are moved on: to a limit that they are seen to near, or even with
+ * none. */
+typedef enum { HURRY_NOT, HURRY_TO_LIMITS, HURRY_BLINDLY } Hurrying;
+
 typedef enum { MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_DEVICE, MEMORY_MANAGED, MEMORY_REGISTERED } Memory;
 
 typedef enum { STOP_SIGNAL, STOP_UNSUPPORTED, STOP_PROCESS, STOP_TIME } Stop;
 
 /* The values of cudaStream_t and cudaError_t that both sides use. */
 enum { STREAM_LEGACY = 1, STREAM_PER_THREAD = 2 };
+/* A graph's handle is a multiple of this, and its nodes' handles follow it, from 1. Work that is sent to a
+ * node, in place of a stream, becomes that node's work. */
+#define PROTOCOL_GRAPH_UNIT (UINT64_C(1) << 32)
 typedef enum {
     CUDA_SUCCESS = 0,
     CUDA_INVALID_VALUE = 1,
@@ -122,11 +140,20 @@ typedef enum {
     CUDA_INVALID_FUNCTION = 98,
     CUDA_INVALID_DEVICE = 101,
     CUDA_INVALID_HANDLE = 400,
+    CUDA_ILLEGAL_STATE = 401,
     CUDA_NOT_READY = 600,
     CUDA_ALREADY_REGISTERED = 712,
     CUDA_NOT_REGISTERED = 713,
     CUDA_COOPERATIVE_TOO_LARGE = 720,
     CUDA_NOT_PERMITTED = 800,
+    CUDA_CAPTURE_UNSUPPORTED = 900,
+    CUDA_CAPTURE_MERGE = 902,
+    CUDA_CAPTURE_UNMATCHED = 903,
+    CUDA_CAPTURE_UNJOINED = 904,
+    CUDA_CAPTURE_ISOLATION = 905,
+    CUDA_CAPTURE_IMPLICIT = 906,
+    CUDA_CAPTURED_EVENT = 907,
+    CUDA_UPDATE_FAILURE = 910,
 } CudaError;
 
 enum { COPY_HOST_TO_HOST, COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICE, COPY_INFERRED };
@@ -144,8 +171,7 @@ typedef struct {
 
 typedef struct {
     uint32_t call;
-    uint16_t saw_mapped;   /* it has read mapped memory since its last call */
-    uint16_t only_relaxed; /* the program has written mapped memory atomically, and never with a release */
+    uint32_t saw_mapped; /* it has read mapped memory since its last call */
     uint64_t size;
     union {
         uint64_t value;
@@ -156,6 +182,10 @@ typedef struct {
         struct {
             uint64_t address, read, written;
         } touched;
+        struct {
+            uint64_t address, size;
+            uint32_t writes, relaxed;
+        } access;
         struct {
             uint64_t reason, signal, address;
         } stop;
@@ -176,15 +206,18 @@ typedef struct {
             uint32_t other, other_writes, writes;
             uint32_t frames[PROTOCOL_RACE_FRAMES];
         } race;
+        struct {
+            uint64_t from, to;
+            uint32_t executable, grows;
+        } graph;
         ProtocolCopy copy;
         ProtocolLaunch launch;
     };
-    /* Notes leave these six as zero. */
-    uint64_t state;             /* a hash of the thread's registers and the near end of its stack */
-    uint64_t whole;             /* if asked for, a hash of all the memory of the process */
-    uint64_t watched;           /* the shared address that it read last */
-    uint64_t mapped_read;       /* likewise, but only in mapped memory, and once it has really read it */
-    uint64_t work, nanoseconds; /* spent since the last reply */
+    /* Notes leave these five as zero. */
+    uint64_t state;                   /* a hash of the thread's registers and the near end of its stack */
+    uint64_t whole;                   /* if asked for, a hash of all the memory of the process */
+    uint64_t watched;                 /* the shared address that it read last */
+    uint64_t work, nanoseconds;       /* spent since the last reply */
     uint32_t frames[PROTOCOL_FRAMES]; /* the program is linked at a fixed, low address */
     char name[PROTOCOL_NAME_SIZE];    /* of the function that the program called */
 } Request;
@@ -200,8 +233,9 @@ typedef struct {
     uint32_t patience;  /* likewise, points at which another thread could run */
     uint32_t deep;      /* send `whole` next time */
     uint32_t stands;    /* the same query would get the same answer, while `patience` lasts */
-    uint32_t hurries;   /* waits that count their tries are to be moved on to their limits */
-    uint32_t unused;
+    uint32_t hurries;   /* a Hurrying */
+    uint16_t unfair;    /* a thread that polls keeps the others waiting, for as long as its state is new */
+    uint16_t beside_kernel; /* one is running, so accesses to mapped memory are to be told */
 } Reply;
 
 typedef struct {

@@ -23,7 +23,17 @@ int on_race(Message *message) {
 }
 
 /* The device stands still while a thread runs, so it is as the thread found it. */
-void races_note_mapped_read(Host *host, const Thread *thread, uint64_t address) {
-    HostRace race = {address, thread->id, HOST_NONE, .site = thread->site};
-    if (device_write_is_unreleased(host->device, address, &race.write)) keep(host, race);
+int on_access(Message *message) {
+    Host *host = message->host;
+    const Request *request = message->request;
+    HostAccess access = {request->access.address, request->access.size, request->access.relaxed != 0};
+    HostRace race = {.thread = message->thread->id, .other = HOST_NONE, .site = message->site};
+    host->spent += MIN(access.size, DEVICE_MEMORY_LIMIT) / sizeof(uint32_t);
+    if (access.size == 0)
+        device_host_fences(host->device);
+    else if (request->access.writes)
+        device_host_writes(host->device, access);
+    else if (!device_host_reads(host->device, access, &race.address, &race.write))
+        keep(host, race);
+    return 0;
 }

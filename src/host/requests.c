@@ -1,5 +1,5 @@
 /* Reads the running thread's requests, checks them and hands them out, and sends replies. */
-#include "host/state.h"
+#include "host/graph.h"
 
 #include <signal.h>
 
@@ -74,6 +74,7 @@ static const Service SERVICES[CALL_COUNT] = {
     [NOTE_REFUSED] = {.handle = on_refused},
     [NOTE_SIGNAL] = {.handle = on_signal},
     [NOTE_TOUCHED] = {.handle = on_touched},
+    [NOTE_ACCESS] = {.handle = on_access},
     [NOTE_NAME] = {.handle = on_name, .most_bytes = NAME_LIMIT},
     [NOTE_LEARNER] = {.handle = on_learner},
     [NOTE_EXITING] = {.handle = on_exiting},
@@ -111,6 +112,14 @@ static const Service SERVICES[CALL_COUNT] = {
     [CALL_EVENT_QUERY] = {.handle = on_event_query},
     [CALL_EVENT_TIME] = {.handle = on_event_time, .private = true},
     [CALL_HOST_FUNCTION] = {.handle = on_host_function},
+    [CALL_CAPTURE_BEGIN] = {.handle = on_capture_begin},
+    [CALL_CAPTURE_END] = {.handle = on_capture_end},
+    [CALL_GRAPH_CREATE] = {.handle = on_graph_create, .private = true},
+    [CALL_GRAPH_UPDATE] = {.handle = on_graph_update},
+    [CALL_GRAPH_DESTROY] = {.handle = on_graph_destroy},
+    [CALL_GRAPH_GROW] = {.handle = on_graph_grow, .private = true},
+    [CALL_GRAPH_EDGE] = {.handle = on_graph_edge, .private = true},
+    [CALL_GRAPH_LAUNCH] = {.handle = on_graph_launch},
 };
 
 static const char *name_of(Host *host, const Request *request) {
@@ -138,7 +147,8 @@ static bool receive_payload(Message *message) {
 
 /* The clock runs faster and faster for a thread that watches it while nothing else has anything to do. */
 static void account(Host *host, const Request *request) {
-    uint64_t work = MIN(request->work, UINT32_MAX), watched = MIN(request->nanoseconds, UINT64_C(1) << 40);
+    uint64_t longest = host->now < PROTOCOL_HURRIED_UNTIL ? 2 * PROTOCOL_HURRIED_UNTIL : UINT64_C(1) << 40;
+    uint64_t work = MIN(request->work, UINT32_MAX), watched = MIN(request->nanoseconds, longest);
     host->spent += CALL_COST + work;
     host->now += CALL_NANOSECONDS + work + watched;
     host->pace = watched && host->alone ? MIN(host->pace * 2, FASTEST_PACE) : FIRST_PACE;
@@ -154,7 +164,8 @@ static int dispatch(Message *message) {
     uint32_t call = message->request->call;
     if (call >= FIRST_CUDA_CALL && message->thread->function)
         return misuse(message, CUDA_NOT_PERMITTED, "a host function or stream callback may not call CUDA");
-    return SERVICES[call].handle(message);
+    int status = CUDA_SUCCESS;
+    return capture_intercepts(message, &status) ? status : SERVICES[call].handle(message);
 }
 
 static void serve_call(Message *message) {
@@ -163,8 +174,6 @@ static void serve_call(Message *message) {
     const Request *request = message->request;
     account(host, request);
     what_if_moved(host, thread, NULL, thread->site);
-    device_set_host_relaxed(host->device, request->only_relaxed);
-    if (request->mapped_read) races_note_mapped_read(host, thread, request->mapped_read);
     if (request->saw_mapped) learn_from_mapped_memory(host);
     thread->site = message->site;
     thread->call = message->name;
@@ -176,7 +185,8 @@ static void serve_call(Message *message) {
     loops_observe(host, thread, request);
     uint32_t works = host->works->len;
     thread->reply.status = dispatch(message);
-    if (host->works->len > works) thread_await_place(host, thread, host_work(host, host->works->len)->stream);
+    if (host->works->len > works && request->call != CALL_GRAPH_LAUNCH)
+        thread_await_place(host, thread, host_work(host, host->works->len)->stream);
     if (SERVICES[request->call].private && thread->state == THREAD_READY && !host->end) resume(host, thread);
 }
 
@@ -217,7 +227,9 @@ static void grant(const Host *host, const Thread *thread, Reply *reply) {
     reply->patience = host->what_if ? 1 : unobserved ? reply->fuel : 1 + beyond * beyond / 4;
     reply->now = host->now + thread->skew;
     reply->pace = MAX(host->pace, FIRST_PACE);
+    reply->unfair = turns_are_unfair(host);
     reply->hurries = turns_hurry_waits(host);
+    reply->beside_kernel = host->running->len > 0;
     reply->deep = host->probe.deep;
     reply->stands = reply->stands && thread->queried && thread->queried->state != WORK_DONE;
 }

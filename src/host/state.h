@@ -9,7 +9,16 @@
 /* The driver's queue of launches and copies is finite, and a call that finds it full waits. */
 enum { STREAM_DEPTH = 1024 };
 
+enum { STREAM_NON_BLOCKING = 1 }; /* as a flag */
+
 typedef struct Work Work;
+typedef struct WorkGraph WorkGraph;
+
+/* The nodes that new work would follow, in a graph that is being captured. It means nothing afterwards. */
+typedef struct {
+    WorkGraph *graph;
+    GHashTable *nodes;
+} Frontier;
 
 /* A set of work that is known to be finished: all up to `floor`, and in each stream all up to its entry. */
 typedef struct {
@@ -26,11 +35,13 @@ typedef struct {
     Work *last, *last_kernel;
     Work *oldest;   /* none before it is unfinished */
     uint32_t depth; /* unfinished work that takes time */
+    Frontier frontier;
 } Stream;
 
 typedef struct {
     bool destroyed, timed;
     Work *record;
+    Frontier frontier;
 } Event;
 
 typedef enum { NEED_STREAM, NEED_DEFAULT_STREAM, NEED_EVENT, NEED_LOAD } NeedKind;
@@ -211,6 +222,8 @@ struct Host {
     GPtrArray *blocking;       /* streams given work since the default stream last was */
     uint32_t created_streams;
     GArray *events;
+    GPtrArray *graphs, *captures; /* the latter are those being captured */
+    uint64_t graph_parts;
     GPtrArray *works, *ready, *running, *launches;
     uint32_t unfinished, launches_seen;
     uint64_t carried; /* by all unfinished work */
@@ -331,7 +344,14 @@ void thread_await_kernels_softly(Host *host, Thread *thread);
 
 /* streams.c */
 Stream *stream_new(Host *host, uint32_t flags, const char *name);
-Stream *stream_of(const Message *message, uint64_t handle); /* NULL, as a misuse, if there is none */
+void stream_free(Stream *stream);
+/* Each is NULL, as a misuse, if there is none. A graph's node stands in for the default stream. */
+Stream *stream_of(const Message *message, uint64_t handle);
+Event *event_of(const Message *message);
+void event_clear(Event *event);
+uint64_t stream_handle(const Stream *stream);
+/* Queues, and returns, a wait for `earlier`, which may be NULL. */
+Work *stream_wait_for(const Message *message, Stream *stream, Work *earlier);
 bool stream_is_blocking(const Stream *stream);
 Handler on_stream_create, on_stream_destroy, on_stream_info, on_stream_sync, on_stream_query, on_stream_wait,
     on_device_sync, on_event_create, on_event_destroy, on_event_record, on_event_sync, on_event_query,
@@ -352,14 +372,13 @@ Handler on_check_copy, on_copy, on_fill;
 Handler on_profile, on_find_kernel, on_kernel_info, on_allow_shared, on_launch;
 
 /* races.c */
-Handler on_race;
-void races_note_mapped_read(Host *host, const Thread *thread, uint64_t address);
+Handler on_race, on_access;
 
 /* turns.c */
 void turns_begin(Host *host);
 /* Threads that poll keep everything else waiting, so that they can use up their tries. */
 bool turns_are_unfair(const Host *host);
-bool turns_hurry_waits(const Host *host);
+Hurrying turns_hurry_waits(const Host *host);
 void take_turn(Host *host);
 
 /* overlap.c */

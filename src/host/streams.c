@@ -1,8 +1,7 @@
 /* The calls on streams, events and host functions. */
-#include "host/state.h"
+#include "host/graph.h"
 
 enum {
-    NON_BLOCKING = 1,   /* cudaStreamNonBlocking */
     DISABLE_TIMING = 2, /* cudaEventDisableTiming */
     FIRST_HANDLE = 0x100,
     HIGHEST_PRIORITY = -5,
@@ -19,15 +18,31 @@ Stream *stream_new(Host *host, uint32_t flags, const char *name) {
     return stream;
 }
 
+void stream_free(Stream *stream) {
+    frontier_clear(&stream->frontier);
+    g_free(stream);
+}
+
+void event_clear(Event *event) {
+    frontier_clear(&event->frontier);
+}
+
+uint64_t stream_handle(const Stream *stream) {
+    return stream->id ? FIRST_HANDLE + stream->id : STREAM_LEGACY;
+}
+
 /* Whether it and the legacy default stream wait for each other. */
 bool stream_is_blocking(const Stream *stream) {
-    return stream->id != 0 && !(stream->flags & NON_BLOCKING);
+    return stream->id != 0 && !(stream->flags & STREAM_NON_BLOCKING);
 }
 
 Stream *stream_of(const Message *message, uint64_t handle) {
     Host *host = message->host;
     Thread *thread = message->thread;
-    if (handle == STREAM_LEGACY) return host->streams->pdata[0];
+    uint32_t node = 0;
+    bool is_node = handle >= PROTOCOL_GRAPH_UNIT && handle / PROTOCOL_GRAPH_UNIT <= host->graphs->len;
+    if (is_node && !graph_of_node(message, handle, &node)) return NULL;
+    if (is_node || handle == STREAM_LEGACY) return host->streams->pdata[0];
     if (handle == STREAM_PER_THREAD) {
         if (!thread->own_stream)
             thread->own_stream =
@@ -42,7 +57,7 @@ Stream *stream_of(const Message *message, uint64_t handle) {
     return NULL;
 }
 
-static Event *event_of(const Message *message) {
+Event *event_of(const Message *message) {
     GArray *events = message->host->events;
     uint64_t id = message->request->queue.event - FIRST_HANDLE;
     Event *event = id < events->len ? &g_array_index(events, Event, id) : NULL;
@@ -53,12 +68,12 @@ static Event *event_of(const Message *message) {
 
 int on_stream_create(Message *message) {
     Host *host = message->host;
-    if (message->request->queue.flags > NON_BLOCKING)
+    if (message->request->queue.flags > STREAM_NON_BLOCKING)
         return misuse(message, CUDA_INVALID_VALUE, "no such flag");
     const char *name = host_string(host, "stream %u", ++host->created_streams);
     Stream *stream = stream_new(host, message->request->queue.flags, name);
     stream->priority = CLAMP(message->request->queue.priority, HIGHEST_PRIORITY, 0);
-    message->thread->reply.values[0] = FIRST_HANDLE + stream->id;
+    message->thread->reply.values[0] = stream_handle(stream);
     return CUDA_SUCCESS;
 }
 
@@ -76,6 +91,7 @@ int on_stream_info(Message *message) {
     if (!stream) return CUDA_INVALID_HANDLE;
     message->thread->reply.values[0] = stream->flags;
     message->thread->reply.values[1] = (uint64_t)stream->priority;
+    message->thread->reply.values[2] = frontier_is_live(&stream->frontier);
     return CUDA_SUCCESS;
 }
 
@@ -144,17 +160,25 @@ int on_device_sync(Message *message) {
     return synchronise(message);
 }
 
+Work *stream_wait_for(const Message *message, Stream *stream, Work *earlier) {
+    bool of_graph = message->request->call == CALL_GRAPH_LAUNCH;
+    Work *work =
+        work_queue(message, stream, WORK_WAIT, of_graph ? "a dependency of a graph" : "a wait for an event");
+    if (earlier) {
+        work_need(work, earlier, NEED_EVENT);
+        clock_learn(message->host, &work->after, earlier);
+    }
+    work_submit(message->host, work);
+    return work;
+}
+
 /* It waits for the record that is the latest now. An event that was never recorded holds nothing up. */
 int on_stream_wait(Message *message) {
     Stream *stream = stream_of(message, message->request->queue.stream);
     const Event *event = stream ? event_of(message) : NULL;
     if (!event) return CUDA_INVALID_HANDLE;
     HOST_COUNT(message->host, event_waits);
-    if (!event->record) return CUDA_SUCCESS;
-    Work *work = work_queue(message, stream, WORK_WAIT, "a wait for an event");
-    work_need(work, event->record, NEED_EVENT);
-    clock_learn(message->host, &work->after, event->record);
-    work_submit(message->host, work);
+    if (event->record) stream_wait_for(message, stream, event->record);
     return CUDA_SUCCESS;
 }
 
@@ -178,6 +202,7 @@ int on_event_record(Message *message) {
     Stream *stream = stream_of(message, message->request->queue.stream);
     Event *event = stream ? event_of(message) : NULL;
     if (!event) return CUDA_INVALID_HANDLE;
+    event_clear(event);
     event->record = work_queue(message, stream, WORK_RECORD, "an event");
     work_submit(message->host, event->record);
     return CUDA_SUCCESS;
@@ -194,6 +219,7 @@ int on_host_function(Message *message) {
     if (!message->host->callback_thread) return garbled(message);
     Stream *stream = stream_of(message, message->request->callback.stream);
     if (!stream) return CUDA_INVALID_HANDLE;
+    if (capture_takes(message, on_host_function)) return CUDA_SUCCESS;
     Work *work = work_queue(message, stream, WORK_FUNCTION, "a host function");
     memcpy(work->words, message->request->callback.words, sizeof work->words);
     HOST_COUNT(message->host, host_functions);

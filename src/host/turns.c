@@ -54,8 +54,9 @@ bool turns_are_unfair(const Host *host) {
 }
 
 /* Not at first: a wait may do something that ends it on every thousandth try, which a leap would skip. */
-bool turns_hurry_waits(const Host *host) {
-    return turns_are_unfair(host) && host->spent > UNFAIR_WORK / 2;
+Hurrying turns_hurry_waits(const Host *host) {
+    if (!turns_are_unfair(host) || host->spent < UNFAIR_WORK / 2) return HURRY_NOT;
+    return host->spent < UNFAIR_WORK / 4 * 3 ? HURRY_TO_LIMITS : HURRY_BLINDLY;
 }
 
 static bool is_timed(const Thread *thread) {

@@ -173,6 +173,7 @@ static void mark_done(Host *host, Work *work, GQueue *instant) {
 
 void work_finish(Host *host, Work *work) {
     GQueue instant = G_QUEUE_INIT;
+    if (!takes_no_time(work)) device_meets_host(host->device);
     for (; work; work = g_queue_pop_head(&instant)) mark_done(host, work, &instant);
     for (guint i = 0; i < host->live->len; i++) {
         Thread *thread = host->live->pdata[i];
@@ -203,6 +204,7 @@ void work_start(Host *host, Work *work) {
     g_ptr_array_remove(host->ready, work);
     work->state = WORK_RUNNING;
     host->device_checked = false;
+    device_meets_host(host->device);
     if (work->kind != WORK_COPY || !copy_goes_to_host(host, &work->copy)) something_changed(host);
     if (work->kind == WORK_KERNEL) {
         start_kernel(host, work);

@@ -67,7 +67,7 @@ static void add_user_libraries(const Link *link, GStrvBuilder *command) {
 
 static void add_stand_in(const Link *link, GStrvBuilder *command) {
     g_strv_builder_add_many(command, "-no-pie", "-Wl,-z,now", "-Wl,--whole-archive", link->runtime,
-                            "-Wl,--no-whole-archive", NULL);
+                            "-Wl,--no-whole-archive,--wrap=memcpy,--wrap=memmove,--wrap=memset", NULL);
     for (size_t i = 0; i < link->count; i++) {
         g_autofree char *id = unit_text(&link->units[i], UNIT_LINKED_ID);
         g_autofree char *alias =

@@ -76,7 +76,6 @@ static inline bool reach(Access *access, unsigned lane) {
 }
 
 static void finish(const Access *access) {
-    if (access->flags & ACCESS_STRONG && access->window.mapped) mapped_note_sync(access->step);
     if (is_shared_address(access->window.base))
         step_tally(access->step)->shared_accesses += lane_count(access->step->lanes);
 }
@@ -94,8 +93,8 @@ static void tell(const Access *access, EventKind kind, unsigned lane, uint64_t a
 static Region *plain_words(Access *access) {
     const Step *step = access->step;
     if (access->watched || access->flags & ACCESS_STRONG || access->size != 4 || step->instr->count != 1 ||
-        step->warp->poison || step->warp->block->launch->mapped_before ||
-        !reopen(access, first_lane(step->lanes)))
+        step->warp->poison || !reopen(access, first_lane(step->lanes)) ||
+        (access->window.mapped && access->window.region->has_host_stamps))
         return NULL;
     uint64_t stray = 0, base = access->window.base, last = access->window.size - 4;
     FOR_LANES(lane, step->lanes)
@@ -166,8 +165,7 @@ void access_load(const Step *step) {
         uint64_t address = access.addresses[lane], offset = window_offset(&access.window, address);
         if (access.flags & ACCESS_STRONG)
             order_observe(step, lane, region_word(region, offset), access.window.mapped);
-        else if (access.window.mapped && step->warp->block->launch->mapped_before)
-            mapped_note_read(step, lane, &access.window, address);
+        if (access.window.mapped) mapped_note_read(step, lane, region, offset, address);
         shadow_access(&access.accessor, lane, region, offset, access.size, address);
     }
     finish(&access);
@@ -236,6 +234,8 @@ static void publish(const Access *access, unsigned lane, Word *word) {
         order_publish(access->step, lane, word, access->window.mapped);
     else if (word)
         knowledge_clear(&word->released);
+    if (access->window.mapped && access->flags & ACCESS_STRONG)
+        mapped_note_signal(access->step, lane, access->addresses[lane]);
 }
 
 void access_store(const Step *step) {
@@ -262,13 +262,15 @@ void access_store(const Step *step) {
 /* A compare-and-swap that fails only reads. */
 static void order_atomic(Access *access, unsigned lane, Word *word, bool writes) {
     const Step *step = access->step;
-    uint64_t address = access->addresses[lane];
+    const Window *window = &access->window;
+    uint64_t address = access->addresses[lane], offset = window_offset(window, address);
     Accessor accessor = access->accessor;
     if (!writes) accessor.what &= ~(unsigned)ACCESS_WRITES;
-    if (step->instr->dst[0].kind != PTX_ABSENT) order_observe(step, lane, word, access->window.mapped);
+    bool reads = step->instr->dst[0].kind != PTX_ABSENT;
+    if (reads) order_observe(step, lane, word, window->mapped);
+    if (reads && window->mapped) mapped_note_read(step, lane, window->region, offset, address);
     accessor.time = step->warp->block->clock;
-    shadow_access(&accessor, lane, access->window.region, window_offset(&access->window, address),
-                  access->size, address);
+    shadow_access(&accessor, lane, window->region, offset, access->size, address);
     if (writes) publish(access, lane, word);
 }
 

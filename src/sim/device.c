@@ -1,4 +1,5 @@
 #include "sim/launch.h"
+#include "sim/mapped.h"
 #include "sim/recurrence.h"
 #include "sim/scheduler.h"
 
@@ -33,7 +34,7 @@ void device_free(Device *device) {
     faults_free(device);
     g_array_unref(device->origins);
     knowledge_clear(&device->told_host);
-    knowledge_clear(&device->released_to_host);
+    mapped_clear(&device->mapped);
     knowledge_clear(&device->fenced);
     g_free(device->unseen);
     g_clear_pointer(&device->tickets, g_array_unref);

@@ -88,13 +88,22 @@ DeviceStatus device_run(Device *device, uint64_t slice);
 uint64_t device_instructions(const Device *device);
 /* Did a kernel stop itself, with a trap or an assert, after an impatient schedule hurried a wait? */
 bool device_stopped_at_limit(const Device *device);
-/* Did a kernel that is still running write the byte at `address` plainly, with no release that reaches the
- * host? If so, `site` is where. */
-bool device_write_is_unreleased(const Device *device, uint64_t address, Site *site);
-/* Says whether all of the host's signals so far were relaxed atomics, which release nothing. */
-void device_set_host_relaxed(Device *device, bool relaxed);
 /* Was there a read to which a stale schedule might have given an old value? */
 bool device_could_be_stale(const Device *device);
+
+/* What the host does to mapped memory while kernels run. Only an atomic can be relaxed: a plain access may be
+ * volatile, and is taken to acquire or release. */
+typedef struct {
+    uint64_t address, size;
+    bool relaxed;
+} HostAccess;
+
+void device_host_writes(Device *device, HostAccess access);
+/* False if it races with a plain write by a kernel that still runs: of `*address`, at `*site`. */
+bool device_host_reads(Device *device, HostAccess access, uint64_t *address, Site *site);
+void device_host_fences(Device *device);
+/* Work in a stream starts or ends, which may carry a signal either way. */
+void device_meets_host(Device *device);
 
 /* Appends a GroupView for every group of every started, unfinished block, in order. */
 void device_groups(const Device *device, GArray *out);

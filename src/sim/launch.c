@@ -37,7 +37,6 @@ static void retire(Device *device, Launch *launch) {
     g_clear_pointer(&launch->spare, g_ptr_array_unref);
     g_clear_pointer(&launch->parameters, g_free);
     g_clear_pointer(&launch->shared_slots, g_free);
-    g_clear_pointer(&launch->mapped_before, g_hash_table_unref);
     g_clear_pointer(&launch->thread_index, g_free);
     g_queue_clear(&launch->unstarted);
 }

@@ -1,10 +1,13 @@
-/* Data that passes through mapped memory while a kernel runs needs a release and an acquire at system scope.
- * The host's own accesses are seen only in part, so these checks ask no more than that there was one. */
+/* Data that passes through mapped memory while a kernel runs needs a release and an acquire at system scope,
+ * each in its place. All the host's threads count as one. */
 #pragma once
 
-#include "sim/access.h"
+#include "sim/state.h"
 
-/* A fence, or a strong access to mapped memory, by the step's lanes. */
-void mapped_note_sync(const Step *step);
-/* After a plain load of mapped memory. */
-void mapped_note_read(const Step *step, unsigned lane, const Window *window, uint64_t address);
+/* Before the fence's own work, so that it passes on what it acquires. */
+void mapped_note_fence(const Step *step);
+void mapped_note_read(const Step *step, unsigned lane, const Region *region, uint64_t offset,
+                      uint64_t address);
+/* After a strong write. */
+void mapped_note_signal(const Step *step, unsigned lane, uint64_t address);
+void mapped_clear(Mapped *mapped);

@@ -37,6 +37,11 @@ typedef struct Word {
     Change *history;    /* the latest changes, in a ring, for the words that a report may need */
 } Word;
 
+/* The host's last write to a byte of mapped memory, and the time up to which it released its others. */
+typedef struct {
+    uint32_t time, releases;
+} HostStamp;
+
 enum { PAGE_BITS = 12, PAGE_BYTES = 1 << PAGE_BITS };
 
 /* Cells are four bytes wide until a narrower access needs less. Each array is made when first needed, so
@@ -45,6 +50,7 @@ typedef struct {
     Stamp *write, *read;
     Stamp *rival;      /* an earlier read that is not ordered before `read` */
     Word **words;      /* one for every four bytes */
+    HostStamp *host;   /* one for every byte */
     uint8_t narrowing; /* a cell is 4 >> narrowing bytes */
 } ShadowPage;
 
@@ -57,7 +63,7 @@ typedef struct {
     uint8_t *definition; /* one for each byte, or NULL when all are defined */
     ShadowPage *pages;
     uint64_t size;
-    bool has_words;
+    bool has_words, has_host_stamps;
 } Region;
 
 typedef struct {

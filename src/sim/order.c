@@ -59,6 +59,17 @@ static LaneOrder *lane_order(Warp *warp, unsigned lane) {
     return &warp->order[lane];
 }
 
+/* Blocks are numbered from 1, so these keys are no thread's. */
+uint32_t order_host_time(const Step *step, unsigned lane, HostTime which) {
+    const Warp *warp = step->warp;
+    uint32_t own = warp->order ? knowledge_time(warp->order[lane].sight.known, which) : 0;
+    return MAX(own, knowledge_time(warp->block->sight.known, which));
+}
+
+void order_learn_host_time(const Step *step, unsigned lane, HostTime which, uint32_t time) {
+    if (time) knowledge_learn(&lane_order(step->warp, lane)->sight.known, which, time);
+}
+
 /* What every lane of the warp knows through barriers. */
 static void add_common(const Warp *warp, Knowledge **into) {
     knowledge_join(into, warp->block->sight.known);

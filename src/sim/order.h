@@ -17,6 +17,12 @@ void order_publish(const Step *step, unsigned lane, Word *word, bool mapped);
 /* Adds to `into` all that `lanes` have done and know. */
 void order_share(Warp *warp, LaneMask lanes, Knowledge **into);
 
+/* The host's time up to which a lane has acquired its writes, or has only seen a signal that released them.
+ */
+typedef enum { HOST_SEEN, HOST_ACQUIRED } HostTime;
+uint32_t order_host_time(const Step *step, unsigned lane, HostTime which);
+void order_learn_host_time(const Step *step, unsigned lane, HostTime which, uint32_t time);
+
 void order_sync_warp(Device *device, Warp *warp, LaneMask lanes);
 void order_sync_block(Block *block);
 /* A barrier of only some warps. */

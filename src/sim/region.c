@@ -42,6 +42,7 @@ void region_clear(Region *region, bool mapped) {
         g_free(region->pages[i].write);
         g_free(region->pages[i].read);
         g_free(region->pages[i].rival);
+        g_free(region->pages[i].host);
     }
     g_free(region->pages);
     g_free(region->definition);

@@ -183,9 +183,6 @@ struct Launch {
     ThreadId settled_below;
     uint32_t finished_before;            /* how many launches there were when it finished */
     uint64_t finished_at, heard_host_at; /* in the device's instructions */
-    /* See mapped.c. */
-    GHashTable *mapped_before;
-    bool acquired_from_host;
 };
 
 typedef struct {
@@ -199,6 +196,21 @@ typedef struct {
     Actor actor;
     uint64_t address;
 } Origin;
+
+/* What the host can learn of kernels' writes. One reaches it only if it is in both. */
+typedef struct {
+    Knowledge *signalled; /* all that a thread which signalled knew of */
+    Knowledge *fenced;    /* all that had then been released at system scope, by any thread */
+} News;
+
+/* See mapped.h. Times are the host's, which counts its writes. */
+typedef struct {
+    uint32_t time, fenced_at, met_at;
+    uint32_t pages;      /* that hold HostStamps */
+    Knowledge *fenced;   /* all that came before a fence or release at system scope */
+    GHashTable *signals; /* from a word's address to its News, or NULL */
+    News known, seen;    /* the latter by relaxed reads, and so only after a fence */
+} Mapped;
 
 struct Device {
     const PtxModule *module;
@@ -230,10 +242,9 @@ struct Device {
     GArray *faults, *origins;
     GArray *tickets; /* of Ticket, or NULL */
     GHashTable *fault_index;
-    Site narrow_release;         /* the last one in global memory whose scope was only its block */
-    Knowledge *told_host;        /* all that was released through mapped memory */
-    Knowledge *released_to_host; /* all that came before a fence or release at system scope */
-    bool host_relaxed;
+    Site narrow_release;  /* the last one in global memory whose scope was only its block */
+    Knowledge *told_host; /* all that was released through mapped memory */
+    Mapped mapped;
     /* See stale.h. */
     bool could_be_stale;
     struct Unseen *unseen;

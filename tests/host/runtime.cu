@@ -178,10 +178,10 @@ SCENARIO(huge_allocation) {
     cudaMalloc(&memory, 10UL << 30); // @huge_allocation
 }
 
-// expect: inconclusive unsupported cudaGraphCreate is not simulated
-SCENARIO(graphs) {
-    cudaGraph_t graph;
-    cudaGraphCreate(&graph, 0); // @graphs
+// expect: inconclusive unsupported cudaMalloc3D is not simulated
+SCENARIO(three_dimensions) {
+    cudaPitchedPtr volume;
+    cudaMalloc3D(&volume, {8, 8, 8}); // @three_dimensions
 }
 
 // expect: fail crash cells[2], which is device memory

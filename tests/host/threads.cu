@@ -7,7 +7,9 @@
 #include <mutex>
 #include <pthread.h>
 #include <shared_mutex>
+#include <string>
 #include <thread>
+#include <vector>
 
 using namespace std::chrono_literals;
 using Guard = std::lock_guard<std::mutex>;
@@ -266,6 +268,72 @@ SCENARIO(two_different_locks) {
     std::thread other([&] { Guard{first}, local++; }); // @two_different_locks
     Guard{second}, local++;                            // @two_different_locks
     other.join();
+}
+
+// expect: pass data-race host threads race
+SCENARIO(on_the_heap) {
+    std::vector<char> bytes(16), copy(16);
+    std::thread other([&] { bytes[4] = 1; }); // @on_the_heap
+    memcpy(&copy[0], &bytes[0], copy.size()); // @on_the_heap
+    other.join();
+}
+
+// expect: pass data-race host threads race
+SCENARIO(on_another_stack) {
+    std::thread([] {
+        int local = 0;
+        std::thread other([&] { local++; }); // @on_another_stack
+        local++;                             // @on_another_stack
+        other.join();
+    }).join();
+}
+
+static void hand_over(std::memory_order storing, std::memory_order loading, bool fences = false) {
+    std::atomic<bool> ready{false};
+    std::thread other([&] {
+        tally = 1; // @relaxed_store @relaxed_load
+        if (fences) std::atomic_thread_fence(std::memory_order_release);
+        ready.store(true, storing);
+    });
+    while (!ready.load(loading)) continue;
+    if (fences) std::atomic_thread_fence(std::memory_order_acquire);
+    REQUIRE(tally == 1); // @relaxed_store @relaxed_load
+    other.join();
+}
+
+// expect: pass data-race host threads race on tally
+SCENARIO(relaxed_store) {
+    hand_over(std::memory_order_relaxed, std::memory_order_acquire);
+}
+
+// expect: pass data-race host threads race on tally
+SCENARIO(relaxed_load) {
+    hand_over(std::memory_order_release, std::memory_order_relaxed);
+}
+
+// expect: pass
+SCENARIO(relaxed_between_fences) {
+    hand_over(std::memory_order_relaxed, std::memory_order_relaxed, true);
+}
+
+// The allocator gives each thread what the other has just freed.
+// expect: pass
+SCENARIO(heap_is_reused) {
+    auto shared = std::make_shared<std::string>(100, 'x');
+    auto churn = [shared](std::mutex *own) {
+        for (int round = 0; round < 8; round++) {
+            std::vector<int> numbers;
+            for (int i = 0; i < 600; i++) numbers.push_back(i);
+            std::string text = *shared + std::to_string(round);
+            text[0] = 'y';
+            free(memset(realloc(memset(malloc(2000), 1, 2000), 4000), 2, 4000));
+            Guard{*own};
+        }
+    };
+    std::thread one(churn, &first), two(churn, &second);
+    shared.reset();
+    one.join();
+    two.join();
 }
 
 static int first_use() {

@@ -1,0 +1,217 @@
+/* Stream capture. A call that CUDA refuses during one is a misuse, which is an error, so what would become of
+ * the spoilt capture is not followed. */
+#include "host/graph.h"
+
+enum { MODE_RELAXED = 2 };
+
+uint64_t *stream_field(Request *request) {
+    switch (request->call) {
+    case CALL_LAUNCH: return &request->launch.stream;
+    case CALL_COPY:
+    case CALL_FILL: return &request->copy.stream;
+    case CALL_HOST_FUNCTION: return &request->callback.stream;
+    case CALL_ALLOCATE:
+    case CALL_FREE: return &request->memory.stream;
+    case CALL_GRAPH_LAUNCH: return &request->graph.to;
+    case CALL_STREAM_SYNC:
+    case CALL_STREAM_QUERY:
+    case CALL_STREAM_WAIT:
+    case CALL_EVENT_RECORD: return &request->queue.stream;
+    default: return NULL;
+    }
+}
+
+static uint64_t handle_in(const Message *message) {
+    Request request = *message->request;
+    const uint64_t *field = stream_field(&request);
+    return field ? *field : 0;
+}
+
+void frontier_clear(Frontier *frontier) {
+    g_clear_pointer(&frontier->nodes, g_hash_table_unref);
+    frontier->graph = NULL;
+}
+
+bool frontier_is_live(const Frontier *frontier) {
+    return frontier->graph && frontier->graph->origin;
+}
+
+static void frontier_begin(Frontier *frontier, WorkGraph *graph) {
+    frontier_clear(frontier);
+    *frontier = (Frontier){graph, g_hash_table_new(NULL, NULL)};
+}
+
+static void frontier_join(Host *host, Frontier *frontier, const Frontier *other) {
+    if (!frontier_is_live(frontier)) frontier_begin(frontier, other->graph);
+    graph_count_parts(host, g_hash_table_size(other->nodes));
+    GHashTableIter each;
+    void *node = NULL;
+    for (g_hash_table_iter_init(&each, other->nodes); g_hash_table_iter_next(&each, &node, NULL);)
+        g_hash_table_add(frontier->nodes, node);
+}
+
+/* Returns a new, empty node that follows the frontier, and becomes it. */
+static uint32_t frontier_advance(Frontier *frontier) {
+    WorkGraph *graph = frontier->graph;
+    uint32_t node = graph->nodes->len;
+    g_ptr_array_add(graph->nodes, NULL);
+    GHashTableIter each;
+    void *earlier = NULL;
+    for (g_hash_table_iter_init(&each, frontier->nodes); g_hash_table_iter_next(&each, &earlier, NULL);)
+        g_array_append_vals(graph->edges, &(Edge){GPOINTER_TO_UINT(earlier), node}, 1);
+    g_hash_table_remove_all(frontier->nodes);
+    g_hash_table_add(frontier->nodes, GUINT_TO_POINTER(node));
+    return node;
+}
+
+static bool is_pageable_copy(const Request *request) {
+    return request->call == CALL_COPY &&
+           !(is_device_address(request->copy.from) && is_device_address(request->copy.to));
+}
+
+bool capture_takes(const Message *message, Handler *handle) {
+    const Request *request = message->request;
+    uint64_t target = handle_in(message);
+    Frontier *frontier = &stream_of(message, target)->frontier;
+    if (target < PROTOCOL_GRAPH_UNIT && !frontier_is_live(frontier)) return false;
+    if (is_pageable_copy(request)) {
+        host_stop(message->host, HOST_UNSUPPORTED, "a graph that copies pageable memory is not simulated");
+        return true;
+    }
+    uint32_t node = target < PROTOCOL_GRAPH_UNIT ? frontier_advance(frontier) : 0;
+    WorkGraph *graph = target < PROTOCOL_GRAPH_UNIT ? frontier->graph : graph_of_node(message, target, &node);
+    graph_count_parts(message->host, 1 + request->size / sizeof *request);
+    NodeWork *work = g_rc_box_alloc(sizeof *work + request->size + 1);
+    *work = (NodeWork){*request, handle, message->site, message->name};
+    memcpy(work->bytes, message->bytes, request->size + 1);
+    if (graph->nodes->pdata[node]) g_rc_box_release(graph->nodes->pdata[node]);
+    graph->nodes->pdata[node] = work;
+    return true;
+}
+
+static int wait_for_event(const Message *message, Stream *stream, const Event *event) {
+    if (!frontier_is_live(&event->frontier))
+        return event->record
+                   ? misuse(message, CUDA_CAPTURE_ISOLATION,
+                            "the stream is being captured, and the event was recorded outside the capture")
+                   : CUDA_SUCCESS;
+    if (stream->id == 0)
+        return misuse(message, CUDA_CAPTURE_UNSUPPORTED, "the default stream cannot join a capture");
+    if (frontier_is_live(&stream->frontier) && stream->frontier.graph != event->frontier.graph)
+        return misuse(message, CUDA_CAPTURE_MERGE,
+                      "the stream and the event belong to two different captures");
+    frontier_join(message->host, &stream->frontier, &event->frontier);
+    return CUDA_SUCCESS;
+}
+
+static int serve_event(const Message *message, Stream *stream, Event *event) {
+    if (message->request->call == CALL_STREAM_WAIT) return wait_for_event(message, stream, event);
+    if (message->request->call != CALL_EVENT_RECORD)
+        return misuse(message, CUDA_CAPTURED_EVENT,
+                      "the event was recorded in a capture, where it marks a place and never happens");
+    frontier_clear(&event->frontier);
+    frontier_join(message->host, &event->frontier, &stream->frontier);
+    event->record = NULL;
+    return CUDA_SUCCESS;
+}
+
+static bool captures_blocking_stream(const Host *host) {
+    for (guint i = 0; i < host->captures->len; i++)
+        if (stream_is_blocking(((WorkGraph *)host->captures->pdata[i])->origin)) return true;
+    return false;
+}
+
+/* Calls that wait, or that change what a graph might use. Only the capturing thread's are refused here. */
+static bool is_unsafe(const Message *message) {
+    Call call = message->request->call;
+    bool allocates = (call == CALL_ALLOCATE || call == CALL_FREE) && !handle_in(message);
+    for (guint i = 0; i < message->host->captures->len; i++) {
+        const WorkGraph *graph = message->host->captures->pdata[i];
+        if (graph->capturer == message->thread &&
+            (call == CALL_DEVICE_SYNC || (allocates && !graph->is_relaxed)))
+            return true;
+    }
+    return false;
+}
+
+static bool intercept_in_stream(Message *message, int *status) {
+    Call call = message->request->call;
+    bool waits = call == CALL_STREAM_SYNC || call == CALL_STREAM_QUERY ||
+                 ((call == CALL_COPY || call == CALL_FILL) && !message->request->copy.asynchronous);
+    if (waits) {
+        *status =
+            misuse(message, CUDA_CAPTURE_UNSUPPORTED,
+                   "the stream is being captured, so its work is only recorded, and cannot be waited for");
+        return true;
+    }
+    if (call != CALL_ALLOCATE && call != CALL_FREE && call != CALL_GRAPH_LAUNCH) return false;
+    host_stop(message->host, HOST_UNSUPPORTED, "%s is not simulated in a capture", message->name);
+    return true;
+}
+
+bool capture_intercepts(Message *message, int *status) {
+    if (!message->host->captures->len) return false;
+    Call call = message->request->call;
+    uint64_t handle = handle_in(message);
+    bool has_event = call == CALL_STREAM_WAIT || (call >= CALL_EVENT_RECORD && call <= CALL_EVENT_TIME);
+    Stream *stream = handle ? stream_of(message, handle) : NULL;
+    Event *event = has_event && (stream || call > CALL_EVENT_RECORD) ? event_of(message) : NULL;
+    bool in_capture = stream && frontier_is_live(&stream->frontier);
+    if (is_unsafe(message))
+        *status =
+            misuse(message, CUDA_CAPTURE_UNSUPPORTED, "it is not allowed while a stream is being captured");
+    else if (handle == STREAM_LEGACY && captures_blocking_stream(message->host))
+        *status = misuse(message, CUDA_CAPTURE_IMPLICIT,
+                         "the default stream would have to wait for a stream that is being captured");
+    else if (event && (in_capture || (call != CALL_EVENT_RECORD && frontier_is_live(&event->frontier))))
+        *status = serve_event(message, stream, event);
+    else
+        return in_capture && intercept_in_stream(message, status);
+    return true;
+}
+
+int on_capture_begin(Message *message) {
+    Stream *stream = stream_of(message, message->request->queue.stream);
+    if (!stream) return CUDA_INVALID_HANDLE;
+    if (stream->id == 0)
+        return misuse(message, CUDA_CAPTURE_UNSUPPORTED,
+                      "the default stream cannot be captured: create a stream");
+    if (frontier_is_live(&stream->frontier))
+        return misuse(message, CUDA_ILLEGAL_STATE, "the stream is being captured already");
+    WorkGraph *graph = work_graph_new(message->host);
+    graph->origin = stream;
+    graph->capturer = message->thread;
+    graph->is_relaxed = message->request->queue.flags == MODE_RELAXED;
+    frontier_begin(&stream->frontier, graph);
+    g_ptr_array_add(message->host->captures, graph);
+    return CUDA_SUCCESS;
+}
+
+static bool is_joined(const Frontier *frontier) {
+    const WorkGraph *graph = frontier->graph;
+    g_autofree bool *is_followed = g_new0(bool, graph->nodes->len);
+    for (guint i = 0; i < graph->edges->len; i++)
+        is_followed[g_array_index(graph->edges, Edge, i).from] = true;
+    for (guint node = 0; node < graph->nodes->len; node++)
+        if (!is_followed[node] && !g_hash_table_contains(frontier->nodes, GUINT_TO_POINTER(node)))
+            return false;
+    return true;
+}
+
+int on_capture_end(Message *message) {
+    Stream *stream = stream_of(message, message->request->queue.stream);
+    if (!stream) return CUDA_INVALID_HANDLE;
+    if (!frontier_is_live(&stream->frontier))
+        return misuse(message, CUDA_ILLEGAL_STATE, "the stream is not being captured");
+    WorkGraph *graph = stream->frontier.graph;
+    if (graph->origin != stream)
+        return misuse(message, CUDA_CAPTURE_UNMATCHED,
+                      "the capture began in another stream, and must end there");
+    graph->origin = NULL;
+    g_ptr_array_remove(message->host->captures, graph);
+    if (!is_joined(&stream->frontier))
+        return misuse(message, CUDA_CAPTURE_UNJOINED,
+                      "another stream joined the capture, and this one has not waited for its last work");
+    message->thread->reply.values[0] = graph->handle;
+    return CUDA_SUCCESS;
+}

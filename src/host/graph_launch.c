@@ -1,0 +1,79 @@
+/* Launching a graph. Each chain of nodes is queued in a stream, and other edges become waits between those.
+ */
+#include "host/graph.h"
+
+typedef struct {
+    const Message *message;
+    WorkGraph *graph;
+    Work *start;
+    Work **ends; /* for each node that is queued, the work after which it is done */
+    guint branches;
+} GraphLaunch;
+
+static Stream *next_branch(GraphLaunch *launch) {
+    GPtrArray *branches = launch->graph->branches;
+    if (launch->branches == branches->len)
+        g_ptr_array_add(branches,
+                        stream_new(launch->message->host, STREAM_NON_BLOCKING, "a branch of a graph"));
+    return branches->pdata[launch->branches++];
+}
+
+/* A node goes on in the stream of one that it follows, if nothing has been queued there since. */
+static Stream *place(GraphLaunch *launch, uint32_t node) {
+    const WorkGraph *graph = launch->graph;
+    g_autoptr(GPtrArray) earlier = g_ptr_array_new();
+    for (guint i = graph_first_edge_to(graph, node), end = graph_first_edge_to(graph, node + 1); i < end; i++)
+        g_ptr_array_add(earlier, launch->ends[g_array_index(graph->edges, Edge, i).from]);
+    if (!earlier->len) g_ptr_array_add(earlier, launch->start);
+    Stream *stream = NULL;
+    for (guint i = 0; i < earlier->len && !stream; i++) {
+        const Work *work = earlier->pdata[i];
+        if (work->stream->last == work) stream = work->stream;
+    }
+    if (!stream) stream = next_branch(launch);
+    for (guint i = 0; i < earlier->len; i++)
+        if (((Work *)earlier->pdata[i])->stream != stream)
+            stream_wait_for(launch->message, stream, earlier->pdata[i]);
+    return stream;
+}
+
+static int serve_again(const Message *launching, const NodeWork *work, const Stream *stream) {
+    Request request = work->request;
+    *stream_field(&request) = stream_handle(stream);
+    Message message = {launching->host, launching->thread, &request, g_memdup2(work->bytes, request.size + 1),
+                       work->site,      work->name};
+    int status = work->handle(&message);
+    g_free(message.bytes);
+    return status;
+}
+
+static int queue_nodes(GraphLaunch *launch) {
+    const WorkGraph *graph = launch->graph;
+    int status = CUDA_SUCCESS;
+    for (guint i = 0; i < graph->order->len && status == CUDA_SUCCESS && !launch->message->host->end; i++) {
+        uint32_t node = g_array_index(graph->order, uint32_t, i);
+        const Stream *stream = place(launch, node);
+        if (graph->nodes->pdata[node])
+            status = serve_again(launch->message, graph->nodes->pdata[node], stream);
+        launch->ends[node] = stream->last;
+    }
+    return status;
+}
+
+/* Launches of one graph run one after another, whatever their streams. */
+int on_graph_launch(Message *message) {
+    WorkGraph *graph = graph_of(message, message->request->graph.from);
+    if (!graph) return CUDA_INVALID_VALUE;
+    if (!graph->order) return misuse(message, CUDA_INVALID_VALUE, "the graph has not been instantiated");
+    Stream *stream = stream_of(message, message->request->graph.to);
+    if (!stream) return CUDA_INVALID_HANDLE;
+    if (!graph->branches) graph->branches = g_ptr_array_new();
+    message->host->spent += graph->nodes->len + graph->edges->len;
+    g_autofree Work **ends = g_new(Work *, graph->nodes->len);
+    GraphLaunch launch = {message, graph, stream_wait_for(message, stream, graph->last_launch), ends, 0};
+    int status = queue_nodes(&launch);
+    for (guint i = 0; i < launch.branches; i++)
+        stream_wait_for(message, stream, ((Stream *)graph->branches->pdata[i])->last);
+    graph->last_launch = stream->last;
+    return status;
+}

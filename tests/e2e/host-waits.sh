@@ -1,0 +1,15 @@
+#!/bin/bash
+# A host wait that gives up fails, however it counts and however high its limit, and one that holds out passes.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+cp -r "$ROOT/tests/support/dodges" pack
+waits=$ROOT/tests/host/waits.cu
+while IFS=: read -r line wait; do
+    sampled || continue
+    sed -i "s/^sizes = .*/sizes = $line/" pack/lessons/*/center/lesson.ini
+    run tutor check center --pack pack --backend sim --json --file "$waits"
+    expected='["pass",false]'
+    [[ $wait == *GIVES_UP* ]] && expected='["fail",true]'
+    json "${wait#    }" '[.verdict, any(.findings[]; .kind == "data-race" or .kind == "wrong-result")]' "$expected"
+done < <(grep -nE '^ +(GIVES_UP|HOLDS_OUT) ' "$waits")

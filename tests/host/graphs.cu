@@ -1,0 +1,238 @@
+// Stream capture and graphs. Each scenario checks what its calls return, so tests/gpu/scenarios.sh can run it
+// too.
+#include "scenario.h"
+
+__global__ void scale_and_add(int *cell, int factor, int term) {
+    *cell = *cell * factor + term; // @branches_race
+}
+
+__global__ void add_two(const int *cells, int *sum) {
+    *sum = cells[0] + cells[1];
+}
+
+__global__ void await(int *flag) {
+    while (!atomicAdd(flag, 0)) continue; // @waits_for_a_later_node
+}
+
+static int *cells, *pinned;
+static cudaStream_t origin, side;
+static cudaEvent_t event;
+
+static void prepare() {
+    OK(cudaMalloc(&cells, 4 * sizeof *cells));
+    OK(cudaMemset(cells, 0, 4 * sizeof *cells));
+    OK(cudaMallocHost(&pinned, 4 * sizeof *pinned));
+    OK(cudaStreamCreate(&origin));
+    OK(cudaStreamCreate(&side));
+    OK(cudaEventCreate(&event));
+    OK(cudaDeviceSynchronize());
+}
+
+static void begin() {
+    OK(cudaStreamBeginCapture(origin, cudaStreamCaptureModeGlobal));
+}
+
+static void follow(cudaStream_t later, cudaStream_t earlier) {
+    OK(cudaEventRecord(event, earlier));
+    OK(cudaStreamWaitEvent(later, event));
+}
+
+static cudaGraph_t end() {
+    cudaGraph_t graph;
+    OK(cudaStreamEndCapture(origin, &graph));
+    return graph;
+}
+
+static cudaGraphExec_t instantiate(cudaGraph_t graph) {
+    cudaGraphExec_t executable;
+    OK(cudaGraphInstantiate(&executable, graph));
+    OK(cudaGraphDestroy(graph));
+    return executable;
+}
+
+static int cell(int index) {
+    int value;
+    OK(cudaMemcpy(&value, cells + index, sizeof value, cudaMemcpyDeviceToHost));
+    return value;
+}
+
+static void double_it(void *value) {
+    *(int *)value *= 2;
+}
+
+// expect: pass
+SCENARIO(chain_launched_thrice) {
+    prepare();
+    begin();
+    cudaStreamCaptureStatus capturing;
+    OK(cudaStreamIsCapturing(origin, &capturing));
+    REQUIRE(capturing == cudaStreamCaptureStatusActive);
+    scale_and_add<<<1, 1, 0, origin>>>(cells, 1, 1);
+    OK(cudaMemcpyAsync(pinned, cells, sizeof(int), cudaMemcpyDeviceToHost, origin));
+    OK(cudaLaunchHostFunc(origin, double_it, pinned));
+    OK(cudaMemcpyAsync(cells, pinned, sizeof(int), cudaMemcpyHostToDevice, origin));
+    cudaGraphExec_t executable = instantiate(end());
+    REQUIRE(cell(0) == 0);
+    for (cudaStream_t stream : {origin, side, cudaStream_t{}}) OK(cudaGraphLaunch(executable, stream));
+    OK(cudaGraphExecDestroy(executable));
+    REQUIRE(cell(0) == 14);
+}
+
+// expect: pass
+SCENARIO(fork_and_join) {
+    prepare();
+    begin();
+    OK(cudaMemsetAsync(cells, 0, 2 * sizeof(int), origin));
+    follow(side, origin);
+    scale_and_add<<<1, 1, 0, origin>>>(cells, 1, 3);
+    scale_and_add<<<1, 1, 0, side>>>(cells + 1, 1, 4);
+    follow(origin, side);
+    add_two<<<1, 1, 0, origin>>>(cells, cells + 2);
+    cudaGraphExec_t executable = instantiate(end());
+    for (int i = 0; i < 2; i++) OK(cudaGraphLaunch(executable, side));
+    REQUIRE(cell(2) == 7);
+}
+
+// expect: fail data-race
+SCENARIO(branches_race) {
+    prepare();
+    begin();
+    follow(side, origin);
+    for (cudaStream_t stream : {origin, side}) scale_and_add<<<1, 1, 0, stream>>>(cells, 1, 1);
+    follow(origin, side);
+    OK(cudaGraphLaunch(instantiate(end()), origin));
+}
+
+// expect: fail stream-wait
+SCENARIO(waits_for_a_later_node) {
+    prepare();
+    begin();
+    await<<<1, 1, 0, origin>>>(cells);
+    scale_and_add<<<1, 1, 0, origin>>>(cells, 1, 1); // @waits_for_a_later_node
+    OK(cudaGraphLaunch(instantiate(end()), origin));
+    OK(cudaDeviceSynchronize());
+}
+
+// expect: pass
+SCENARIO(built_node_by_node) {
+    prepare();
+    cudaGraph_t graph;
+    cudaGraphNode_t fill, kernel, copy, host, empty, back;
+    int factor = 2, term = 7;
+    void *arguments[] = {&cells, &factor, &term};
+    cudaKernelNodeParams launch = {(void *)scale_and_add, 1, 1, 0, arguments, nullptr};
+    cudaMemsetParams ones = {cells, 0, ~0u, 4, 1, 1};
+    cudaHostNodeParams doubling = {double_it, pinned};
+    cudaMemcpy3DParms upload = {};
+    upload.srcPtr = {pinned, 4, 1, 1}, upload.dstPtr = {cells, 16, 4, 1}, upload.dstPos = {4, 0, 0};
+    upload.extent = {4, 1, 1}, upload.kind = cudaMemcpyHostToDevice;
+    OK(cudaGraphCreate(&graph, 0));
+    OK(cudaGraphAddKernelNode(&kernel, graph, nullptr, 0, &launch));
+    OK(cudaGraphAddMemcpyNode1D(&copy, graph, &kernel, 1, pinned, cells, 4, cudaMemcpyDeviceToHost));
+    OK(cudaGraphAddHostNode(&host, graph, &copy, 1, &doubling));
+    OK(cudaGraphAddEmptyNode(&empty, graph, &host, 1));
+    OK(cudaGraphAddMemcpyNode(&back, graph, &empty, 1, &upload));
+    OK(cudaGraphAddMemsetNode(&fill, graph, nullptr, 0, &ones));
+#if CUDART_VERSION < 13000
+    OK(cudaGraphAddDependencies(graph, &fill, &kernel, 1));
+#else
+    OK(cudaGraphAddDependencies(graph, &fill, &kernel, nullptr, 1));
+#endif
+    size_t count = 0;
+    OK(cudaGraphGetNodes(graph, nullptr, &count));
+    cudaGraphExec_t executable;
+    OK(cudaGraphInstantiate(&executable, graph));
+    OK(cudaGraphLaunch(executable, origin));
+    REQUIRE(count == 6 && cell(1) == 10);
+    term = 9;
+    OK(cudaGraphExecKernelNodeSetParams(executable, kernel, &launch));
+    OK(cudaGraphLaunch(executable, origin));
+    REQUIRE(cell(1) == 14);
+}
+
+static cudaGraph_t steps(int count, int term) {
+    begin();
+    while (count--) scale_and_add<<<1, 1, 0, origin>>>(cells, 1, term);
+    return end();
+}
+
+// expect: pass
+SCENARIO(updated) {
+    prepare();
+    cudaGraphExec_t executable = instantiate(steps(2, 1));
+    cudaGraphExecUpdateResultInfo result;
+    OK(cudaGraphLaunch(executable, origin));
+    OK(cudaGraphExecUpdate(executable, steps(2, 10), &result));
+    OK(cudaGraphLaunch(executable, origin));
+    REQUIRE(cell(0) == 22);
+    REQUIRE(cudaGraphExecUpdate(executable, steps(3, 1), &result) == cudaErrorGraphExecUpdateFailure);
+    REQUIRE(result.result == cudaGraphExecUpdateErrorTopologyChanged);
+}
+
+// expect: pass
+SCENARIO(allowed_beside_a_capture) {
+    prepare();
+    cudaStream_t apart;
+    OK(cudaStreamCreateWithFlags(&apart, cudaStreamNonBlocking));
+    OK(cudaStreamBeginCapture(apart, cudaStreamCaptureModeRelaxed));
+    int *more;
+    OK(cudaMalloc(&more, 4));
+    scale_and_add<<<1, 1>>>(cells, 1, 5);
+    REQUIRE(cell(0) == 5);
+    cudaGraph_t graph;
+    OK(cudaStreamEndCapture(apart, &graph));
+    OK(cudaGraphLaunch(instantiate(graph), apart));
+}
+
+// expect: fail api-misuse cannot be captured
+SCENARIO(default_stream_captured) {
+    REQUIRE(cudaStreamBeginCapture(0, cudaStreamCaptureModeGlobal) == cudaErrorStreamCaptureUnsupported);
+}
+
+// expect: fail api-misuse cannot be waited for
+SCENARIO(stream_waited_for) {
+    prepare(), begin();
+    REQUIRE(cudaStreamSynchronize(origin) == cudaErrorStreamCaptureUnsupported); // @stream_waited_for
+}
+
+// expect: fail api-misuse not allowed while
+SCENARIO(device_waited_for) {
+    prepare(), begin();
+    REQUIRE(cudaDeviceSynchronize() == cudaErrorStreamCaptureUnsupported);
+}
+
+// expect: fail api-misuse not allowed while
+SCENARIO(allocates) {
+    prepare(), begin();
+    REQUIRE(cudaMalloc(&cells, 4) == cudaErrorStreamCaptureUnsupported);
+}
+
+// expect: fail api-misuse default stream would have to wait
+SCENARIO(default_stream_used) {
+    prepare(), begin();
+    REQUIRE(cudaMemsetAsync(cells, 0, 4) == cudaErrorStreamCaptureImplicit);
+}
+
+// expect: fail api-misuse never happens
+SCENARIO(event_waited_for) {
+    prepare(), begin();
+    OK(cudaEventRecord(event, origin));
+    REQUIRE(cudaEventSynchronize(event) == cudaErrorCapturedEvent);
+}
+
+// expect: fail api-misuse outside the capture
+SCENARIO(earlier_event) {
+    prepare();
+    OK(cudaEventRecord(event, side));
+    begin();
+    REQUIRE(cudaStreamWaitEvent(origin, event) == cudaErrorStreamCaptureIsolation);
+}
+
+// expect: fail api-misuse has not waited for its last work
+SCENARIO(never_joined) {
+    prepare(), begin();
+    follow(side, origin);
+    scale_and_add<<<1, 1, 0, side>>>(cells, 1, 1);
+    cudaGraph_t graph;
+    REQUIRE(cudaStreamEndCapture(origin, &graph) == cudaErrorStreamCaptureUnjoined);
+}

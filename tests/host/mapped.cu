@@ -1,0 +1,163 @@
+// Data that passes through mapped memory while a kernel runs.
+#include "scenario.h"
+
+#include <cuda/atomic>
+
+using Flag = cuda::atomic_ref<int, cuda::thread_scope_system>;
+constexpr auto RELAXED = cuda::memory_order_relaxed;
+
+enum Way { RIGHT, BY_FENCES, FENCE_TOO_EARLY, FENCE_TOO_LATE, NO_BARRIER, NARROW };
+
+struct Box {
+    int data[64], ready, done;
+};
+
+// Thread 0 waits for the host, and all then read what it wrote.
+__global__ void receive(Box *box, int *out, Way way) {
+    if (threadIdx.x == 0) {
+        Flag(box->done).store(1);
+        if (way == FENCE_TOO_EARLY) __threadfence_system();
+        while (
+            !(way == RIGHT || way == NO_BARRIER ? Flag(box->ready).load() : Flag(box->ready).load(RELAXED)))
+            continue;
+        if (way == BY_FENCES) __threadfence_system();
+        if (way == NARROW) __threadfence();
+    }
+    if (way != NO_BARRIER) __syncthreads();
+    while (!Flag(box->ready).load(RELAXED)) continue;
+    out[threadIdx.x] = box->data[threadIdx.x]; // @acquire_too_early @acquire_too_narrow @acquired_by_another
+    if (way == FENCE_TOO_LATE) __threadfence_system();
+}
+
+// All write, and thread 0 tells the host.
+__global__ void send(Box *box, Way way) {
+    if (way == FENCE_TOO_EARLY) __threadfence_system();
+    box->data[threadIdx.x] = 1; // @release_too_early @release_too_late @released_by_another
+    if (way == BY_FENCES || way == NO_BARRIER) __threadfence_system();
+    if (way != NO_BARRIER) __syncthreads();
+    if (threadIdx.x == 0) way == RIGHT ? Flag(box->ready).store(1) : Flag(box->ready).store(1, RELAXED);
+    if (way == FENCE_TOO_LATE) __threadfence_system();
+    while (!Flag(box->done).load()) continue;
+}
+
+static Box *new_box() {
+    Box *box;
+    OK(cudaMallocHost(&box, sizeof *box));
+    return (Box *)memset(box, 0, sizeof *box);
+}
+
+static void release(Box *box) {
+    memset(box->data, 1, sizeof box->data);
+    Flag(box->ready).store(1, cuda::memory_order_release);
+}
+
+static void to_kernel(Way way, void (*hand_over)(Box *) = release, Box *box = new_box()) {
+    int *out;
+    OK(cudaMalloc(&out, sizeof box->data));
+    receive<<<1, 64>>>(box, out, way);
+    while (!Flag(box->done).load()) continue;
+    hand_over(box);
+    OK(cudaDeviceSynchronize());
+}
+
+static void acquire(Box *box) {
+    while (!Flag(box->ready).load(cuda::memory_order_acquire)) continue;
+}
+
+static void to_host(Way way, void (*await)(Box *) = acquire) {
+    Box *box = new_box();
+    send<<<1, 64>>>(box, way);
+    await(box);
+    int copy[64];
+    memcpy(copy, box->data, sizeof copy); // @release_too_early @release_too_late @host_does_not_acquire
+    Flag(box->done).store(1);
+    OK(cudaDeviceSynchronize());
+}
+
+static void fence() {
+    cuda::atomic_thread_fence(cuda::memory_order_seq_cst);
+}
+
+// expect: pass
+SCENARIO(acquire_and_release) {
+    to_kernel(RIGHT);
+    to_host(RIGHT);
+}
+
+// expect: pass
+SCENARIO(fences_on_both_sides) {
+    to_kernel(BY_FENCES, [](Box *box) { box->data[40] = 1, fence(), Flag(box->ready).store(1, RELAXED); });
+    to_host(BY_FENCES, [](Box *box) {
+        while (!Flag(box->ready).load(RELAXED)) continue;
+        fence();
+    });
+}
+
+// expect: pass
+SCENARIO(volatile_on_the_host) {
+    to_kernel(RIGHT, [](Box *box) { box->data[40] = 1, *(volatile int *)&box->ready = 1; });
+    to_host(RIGHT, [](Box *box) {
+        while (!*(volatile int *)&box->ready) continue;
+    });
+}
+
+// expect: pass data-race no acquire at system scope
+SCENARIO(acquire_too_early) {
+    to_kernel(FENCE_TOO_EARLY);
+}
+
+// expect: pass data-race no acquire at system scope
+SCENARIO(acquire_too_late) {
+    to_kernel(FENCE_TOO_LATE);
+}
+
+// expect: pass data-race no acquire at system scope
+SCENARIO(acquire_too_narrow) {
+    to_kernel(NARROW);
+}
+
+// expect: pass data-race no acquire at system scope
+SCENARIO(acquired_by_another) {
+    to_kernel(NO_BARRIER);
+}
+
+// expect: pass data-race no acquire at system scope
+SCENARIO(registered_memory) {
+    static Box box;
+    OK(cudaHostRegister(&box, sizeof box, cudaHostRegisterMapped));
+    to_kernel(RIGHT, release, &box);
+    box = {};
+    to_kernel(NARROW, release, &box);
+}
+
+// expect: pass data-race no release at system scope
+SCENARIO(host_fences_too_early) {
+    to_kernel(RIGHT, [](Box *box) { fence(), box->data[40] = 1, Flag(box->ready).store(1, RELAXED); });
+}
+
+// expect: pass data-race no release at system scope
+SCENARIO(host_signals_too_early) {
+    to_kernel(RIGHT, [](Box *box) { Flag(box->ready).store(1), box->data[40] = 1; });
+}
+
+// expect: pass data-race the host reads
+SCENARIO(release_too_early) {
+    to_host(FENCE_TOO_EARLY);
+}
+
+// expect: pass data-race the host reads
+SCENARIO(release_too_late) {
+    to_host(FENCE_TOO_LATE);
+}
+
+// expect: pass data-race the host reads
+SCENARIO(released_by_another) {
+    to_host(NO_BARRIER);
+}
+
+// expect: pass data-race the host reads
+SCENARIO(host_does_not_acquire) {
+    to_host(RIGHT, [](Box *box) {
+        while (!Flag(box->ready).load(RELAXED)) continue;
+    });
+}
