@@ -128,14 +128,17 @@ static Finding *tell_unacquired(const Device *device, const Fault *fault) {
     Finding *finding = finding_new(KIND_DATA_RACE, SEVERITY_WARNING,
                                    "the host hands %s to a running kernel with no %s at system scope", memory,
                                    fault->released ? "acquire" : "release");
-    finding_locate_site(finding, device, fault->actor.site,
-                        "%s reads what the host wrote while the kernel ran", who);
-    finding_note(finding, "%s",
-                 fault->released
-                     ? "load the host's signal with memory_order_acquire at thread_scope_system, or call "
-                       "__threadfence_system() between seeing it and this read"
-                     : "the host must write first, and then store a signal with memory_order_release; this "
-                       "thread must wait for that signal, or meet one that did at a barrier");
+    finding->lacks_fence = fault->released;
+    finding_locate_site(finding, device, fault->actor.site, "%s %s while the kernel ran", who,
+                        fault->wanted & ACCESS_WRITES ? "overwrites what the host used"
+                                                      : "reads what the host wrote");
+    finding_note(
+        finding, "%s",
+        fault->released
+            ? "load the host's signal with memory_order_acquire at thread_scope_system, or call "
+              "__threadfence_system() between seeing it and this access"
+            : "when the host is done with it, it must store a signal with memory_order_release; this "
+              "thread must wait for that signal, or meet one that did at a barrier");
     return finding;
 }
 

@@ -70,6 +70,8 @@ Finding *finding_copy(const Finding *finding) {
     Finding *copy = finding_new(finding->kind, finding->severity, "%s", finding->message);
     copy->hangs = finding->hangs;
     copy->schedule = g_strdup(finding->schedule);
+    copy->lacks_fence = finding->lacks_fence;
+    copy->lesson = g_strdup(finding->lesson);
     copy->ptx = g_strdup(finding->ptx);
     for (guint i = 0; i < finding->locations->len; i++) {
         const Location *at = &g_array_index(finding->locations, Location, i);
@@ -89,6 +91,7 @@ void finding_free(Finding *finding) {
     if (!finding) return;
     g_free(finding->message);
     g_free(finding->schedule);
+    g_free(finding->lesson);
     g_free(finding->ptx);
     g_array_unref(finding->locations);
     g_ptr_array_unref(finding->notes);

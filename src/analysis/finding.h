@@ -47,12 +47,14 @@ typedef struct {
 typedef struct {
     FindingKind kind;
     Severity severity;
-    bool hangs; /* the run was proved never to finish */
+    bool hangs;       /* the run was proved never to finish */
+    bool lacks_fence; /* of a race: the threads did wait for each other */
     char *message;
     char *schedule;    /* the first that showed it, or NULL */
     GArray *locations; /* of Location; the first is the headline's, and a race's first two are its accesses */
     GPtrArray *notes;  /* of char *: the "=" lines */
     GArray *edges;     /* of WaitEdge, in order along the chain or cycle */
+    char *lesson;      /* the id of one that teaches it, or NULL */
     char *ptx;         /* what the compiler made of the loop, or NULL */
 } Finding;
 

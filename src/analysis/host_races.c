@@ -11,17 +11,21 @@ static const char *variable_at(const Host *host, uint64_t address) {
     return name ? name : "a variable";
 }
 
+static const char *verb(bool writes) {
+    return writes ? "writes" : "reads";
+}
+
 static Finding *between_threads(const Host *host, const HostRace *race) {
     Finding *finding = finding_new(KIND_DATA_RACE, SEVERITY_WARNING,
                                    "host threads race on %s: no lock or atomic orders these two accesses",
                                    variable_at(host, race->address));
     locate_site(finding, host, race->site, "%s %s it", host_thread_name(host, race->thread),
-                race->writes ? "writes" : "reads");
+                verb(race->writes));
     locate_site(finding, host, race->other_site, "%s %s it", host_thread_name(host, race->other),
-                race->other_writes ? "writes" : "reads");
-    finding_note(
-        finding,
-        "in C++ that is undefined, even with volatile: hold the same lock for both, or use std::atomic");
+                verb(race->other_writes));
+    finding_note(finding,
+                 "in C++ that is undefined, even with volatile: hold the same lock for both, or hand it "
+                 "over through a std::atomic with a release and an acquire");
     return finding;
 }
 
@@ -30,14 +34,15 @@ static Finding *with_a_kernel(const Host *host, const HostRace *race) {
     g_autofree char *name = watched_name(host, race->address);
     Finding *finding = finding_new(
         KIND_DATA_RACE, SEVERITY_WARNING,
-        "the host reads %s while its kernel runs, with no release and acquire at system scope between",
-        view && view->name ? view->name : "mapped memory");
-    finding_locate(finding, device_site_line(host->device, race->write), "a thread of the kernel writes %s",
-                   name);
-    locate_site(finding, host, race->site, "%s reads it", host_thread_name(host, race->thread));
+        "the host %s %s while its kernel runs, with no release and acquire at system scope between",
+        verb(race->writes), view && view->name ? view->name : "mapped memory");
+    finding_locate(finding, device_site_line(host->device, race->kernel_site), "a thread of the kernel %s %s",
+                   verb(race->other_writes), name);
+    locate_site(finding, host, race->site, "%s %s it", host_thread_name(host, race->thread),
+                verb(race->writes));
     finding_note(finding,
-                 "after the write, and a barrier if others wrote too, a thread must store a signal with "
-                 "a release at system scope; the host must load it with an acquire before it reads");
+                 "when its threads are done with it, and have met at a barrier, the kernel must store a "
+                 "signal with a release at system scope; the host must first load that with an acquire");
     return finding;
 }
 

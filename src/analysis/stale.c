@@ -48,6 +48,7 @@ Finding *explain_stale(const Device *device, uint64_t culprit, const Finding *ef
                   KIND_DATA_RACE, severity,
                   "a thread can go on with a stale value of %s: nothing orders the write before this read",
                   memory);
+    finding->lacks_fence = true;
     finding_locate(finding, device_site_line(device, fault->actor.site),
                    "%s reads %s, and gets its old value", reader, name);
     finding_locate(finding, device_site_line(device, fault->other.site), "%s has already written it", writer);

@@ -42,16 +42,6 @@ char **inspector_arguments(void *data, uint32_t index) {
     return input_arguments(input_at(plan, index % plan->schedules));
 }
 
-static bool is_listed(char **entries, const Finding *finding) {
-    const char *kind = finding_kind_name(finding->kind);
-    for (; *entries; entries++) {
-        if (!g_str_has_prefix(*entries, kind)) continue;
-        const char *words = *entries + strlen(kind);
-        if (strstr(finding->message, words + strspn(words, " :"))) return true;
-    }
-    return false;
-}
-
 static bool residency_is_promised(const Lesson *lesson, const Device *device) {
     const LaunchView *launch;
     for (uint32_t i = 0; (launch = device_launch_view(device, i)); i++)
@@ -64,9 +54,9 @@ static void weigh_warnings(const Lesson *lesson, SimRun *run) {
         Finding *finding = run->findings->pdata[i];
         if (finding->severity != SEVERITY_WARNING || finding->kind == KIND_UNSUPPORTED) continue;
         bool promised = finding->kind == KIND_NOT_RESIDENT && residency_is_promised(lesson, run->device);
-        if (!promised && is_listed(lesson->raise, finding))
+        if (!promised && finding_listing(lesson->raise, finding))
             finding->severity = SEVERITY_ERROR;
-        else if (promised || is_listed(lesson->accept, finding))
+        else if (promised || finding_listing(lesson->accept, finding))
             g_ptr_array_remove_index(run->findings, i);
     }
 }

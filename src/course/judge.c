@@ -39,10 +39,11 @@ static Credit credit_of(const Result *result) {
 static void settle(Result *result, const Course *course) {
     findings_sort(result->findings);
     for (guint i = 0; i < result->findings->len; i++) {
-        FindingKind kind = ((Finding *)result->findings->pdata[i])->kind;
-        const Lesson *lesson = course ? course_teaching(course, kind) : NULL;
-        if (lesson && !result->taught[kind]) result->taught[kind] = g_strdup(lesson->id);
-        if (kind == KIND_UNSUPPORTED && result->verdict == VERDICT_PASS)
+        Finding *finding = result->findings->pdata[i];
+        const Lesson *lesson = course ? course_teaching(course, finding) : NULL;
+        g_free(finding->lesson);
+        finding->lesson = lesson ? g_strdup(lesson->id) : NULL;
+        if (finding->kind == KIND_UNSUPPORTED && result->verdict == VERDICT_PASS)
             result->verdict = VERDICT_INCONCLUSIVE;
     }
     if (result->verdict != VERDICT_ERROR && findings_have_error(result->findings))
@@ -86,10 +87,11 @@ static void teach_about_waiting(const Lesson *lesson, Result *result) {
         return;
     g_autofree char *starter = file_hash(lesson->starter);
     findings_sort(result->findings);
-    if (g_strcmp0(starter, result->hash) != 0)
-        finding_note(result->findings->pdata[0],
-                     "finishing is only half of a fix: check that no thread skips a wait, gives it up or "
-                     "sleeps in its place, and goes on without what it needed");
+    Finding *first = result->findings->pdata[0];
+    if (!first->lacks_fence && g_strcmp0(starter, result->hash) != 0)
+        finding_note(first,
+                     "finishing is only half of a fix: check that no thread skips a wait or a lock, gives "
+                     "it up or sleeps in its place, and goes on without what it needed");
 }
 
 static bool simulate_all(Prepared *prepared, GError **error) {

@@ -163,11 +163,24 @@ const Lesson *course_find(const Course *course, const char *id, GError **error) 
     return NULL;
 }
 
-const Lesson *course_teaching(const Course *course, FindingKind kind) {
-    for (guint i = 0; i < course->lessons->len; i++) {
-        const Lesson *lesson = course->lessons->pdata[i];
-        if (g_strv_contains((const char *const *)lesson->teaches, finding_kind_name(kind))) return lesson;
+Listing finding_listing(char *const *entries, const Finding *finding) {
+    const char *kind = finding_kind_name(finding->kind);
+    Listing best = UNLISTED;
+    for (; *entries; entries++) {
+        if (!g_str_has_prefix(*entries, kind)) continue;
+        const char *words = *entries + strlen(kind);
+        words += strspn(words, " :");
+        if (strstr(finding->message, words)) best = MAX(best, *words ? LISTED_BY_WORDS : LISTED_BY_KIND);
     }
+    return best;
+}
+
+const Lesson *course_teaching(const Course *course, const Finding *finding) {
+    for (Listing wanted = LISTED_BY_WORDS; wanted != UNLISTED; wanted--)
+        for (guint i = 0; i < course->lessons->len; i++) {
+            const Lesson *lesson = course->lessons->pdata[i];
+            if (finding_listing(lesson->teaches, finding) == wanted) return lesson;
+        }
     return NULL;
 }
 

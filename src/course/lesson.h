@@ -46,7 +46,7 @@ typedef struct {
     char *solutions, *reference; /* NULL in a student edition, which has `sealed` in their place */
     char *sealed;                /* the compiled reference, or NULL */
 
-    char **teaches;            /* names of kinds */
+    char **teaches;            /* kinds, each perhaps with words of a message */
     GArray *sizes, *gpu_sizes; /* of uint32_t */
     uint32_t small, long_size; /* the latter may be 0 */
     char *fails;
@@ -80,8 +80,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Course, course_free)
 
 /* The error suggests the nearest id. */
 const Lesson *course_find(const Course *course, const char *id, GError **error);
-/* The first lesson that teaches `kind`, or NULL. */
-const Lesson *course_teaching(const Course *course, FindingKind kind);
+/* How a list of a manifest, such as `raise`, names a finding. */
+typedef enum { UNLISTED, LISTED_BY_KIND, LISTED_BY_WORDS } Listing;
+Listing finding_listing(char *const *entries, const Finding *finding);
+/* The first lesson that teaches it by words of its message, or else by its kind; or NULL. */
+const Lesson *course_teaching(const Course *course, const Finding *finding);
 
 bool lesson_id_is_valid(const char *id);
 /* The path of the reference as the compiler takes it: its source, or else sealed. */

@@ -20,6 +20,8 @@ const char *const OBSERVED_OF_RUN[] = {
     "sleeps",
     "shared_accesses",
     "locks_taken",
+    "shared_bytes",
+    "own_bytes",
     "streams",
     "host_threads",
     "host_functions",
@@ -57,6 +59,7 @@ static void add_launch(GVariantDict *seen, const LaunchView *launch) {
     add(seen, "blocks", NULL, MOST, blocks);
     add(seen, "threads", NULL, MOST, blocks * threads);
     add(seen, "block_threads", NULL, MOST, threads);
+    add(seen, "shared_bytes", NULL, MOST, launch->shared_bytes);
     add(seen, "barriers", NULL, TOTAL, launch->barriers);
     add(seen, "named_barriers", NULL, TOTAL, launch->named_barriers);
     add(seen, "mbarrier_arrivals", NULL, TOTAL, launch->mbarrier_arrivals);
@@ -93,7 +96,10 @@ static void add_allocation(GVariantDict *seen, const SimRun *run, const Allocati
     if (view->hidden) read = 0;
     AllocationUse use = device_allocation_use(run->device, view->base);
     add_use(seen, ALL_MEMORY, use, MIN(read, view->size), MIN(written, view->size));
-    if (buffer) add_use(seen, buffer->name, use, read, written);
+    if (buffer)
+        add_use(seen, buffer->name, use, read, written);
+    else
+        add(seen, "own_bytes", NULL, TOTAL, view->size);
 }
 
 static bool is_for(const AllocationView *view, const HarnessBuffer *buffer) {

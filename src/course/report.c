@@ -90,7 +90,7 @@ static void say_next_steps(GString *text, const Result *result, const Finding *f
         say(text, "%*s= watch it happen: %s replay %s%s%s%s", margin, "", command, own ? "" : "--schedule ",
             own ? "" : schedule, own ? "" : " ", result->replay);
     }
-    const char *lesson = result->taught[finding->kind];
+    const char *lesson = finding->lesson;
     if (lesson && g_strcmp0(lesson, result->lesson) != 0)
         say(text, "%*s= a lesson on %s: %s show %s", margin, "", finding_kind_name(finding->kind), command,
             lesson);

@@ -30,7 +30,6 @@ void result_free(Result *result) {
         result->gpu.device,      result->gpu.reason,      result->tutor_version, result->toolkit_version,
         result->gpu.post_mortem, result->replay};
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++) g_free(strings[i]);
-    for (FindingKind kind = 0; kind < KIND_COUNT; kind++) g_free(result->taught[kind]);
     json_decref(result->gpu.post_mortem_detail);
     g_ptr_array_unref(result->findings);
     g_hash_table_unref(result->excerpts);

@@ -26,10 +26,9 @@ typedef struct {
     char *hash;            /* SHA-256 of that file as it was judged, in hex; NULL if it could not be read */
     char *replay; /* the words after `replay` that show this again, quoted for a shell; may be NULL */
     GPtrArray *findings;
-    GHashTable *excerpts;     /* see result_excerpt */
-    char *taught[KIND_COUNT]; /* for the kind of each finding, the id of a lesson that teaches it, or NULL */
-    char *output;             /* what the program printed, as safe text; may be NULL */
-    char *compiler_output;    /* likewise */
+    GHashTable *excerpts;  /* see result_excerpt */
+    char *output;          /* what the program printed, as safe text; may be NULL */
+    char *compiler_output; /* likewise */
     Credit credit;
 
     bool simulated;

@@ -39,7 +39,7 @@ static json_t *finding_json(const Result *result, const Finding *finding) {
     json_object_set_new(json, "notes", notes);
     json_object_set_new(json, "waits", edges);
     json_object_set_new(json, "ptx", json_text(finding->ptx));
-    json_object_set_new(json, "lesson", json_text(result->taught[finding->kind]));
+    json_object_set_new(json, "lesson", json_text(finding->lesson));
     return json;
 }
 
@@ -138,7 +138,7 @@ static bool read_finding(Result *result, const json_t *json) {
     finding->hangs = flag_in(json, "hangs");
     finding->schedule = g_strdup(text_in(json, "schedule"));
     finding->ptx = g_strdup(text_in(json, "ptx"));
-    if (!result->taught[kind]) result->taught[kind] = g_strdup(text_in(json, "lesson"));
+    finding->lesson = g_strdup(text_in(json, "lesson"));
     size_t i;
     json_t *item;
     json_array_foreach(json_object_get(json, "locations"), i, item) {

@@ -43,7 +43,6 @@ bool verdict_recall(Prepared *prepared, CachedStage stage) {
     if (!known) return false;
     known->cached = true;
     known->seconds = prepared->result->seconds;
-    for (FindingKind kind = 0; kind < KIND_COUNT; kind++) g_clear_pointer(&known->taught[kind], g_free);
     g_free(known->file);
     known->file = g_steal_pointer(&prepared->result->file);
     g_free(known->replay);

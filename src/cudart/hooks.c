@@ -17,6 +17,8 @@ static void touch_mapped(const Access *access) {
 
 /* A wait may count its tries anywhere, and must not seem to stand still because its stack does. */
 static void note_overwritten(const Access *access) {
+    enum { NEAR = 1024 }; /* that is hashed anyway, and a new variable there replaces only rubbish */
+    if ((uintptr_t)access->address - (uintptr_t)access->frame < NEAR) return;
     uint64_t old = 0;
     __builtin_memcpy(&old, (const void *)access->address,
                      access->size < sizeof old ? access->size : sizeof old);

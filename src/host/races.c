@@ -26,14 +26,15 @@ int on_race(Message *message) {
 int on_access(Message *message) {
     Host *host = message->host;
     const Request *request = message->request;
-    HostAccess access = {request->access.address, request->access.size, request->access.relaxed != 0};
-    HostRace race = {.thread = message->thread->id, .other = HOST_NONE, .site = message->site};
+    HostAccess access = {request->access.address, request->access.size, request->access.writes != 0,
+                         request->access.relaxed != 0};
+    KernelAccess rival;
     host->spent += MIN(access.size, DEVICE_MEMORY_LIMIT) / sizeof(uint32_t);
     if (access.size == 0)
         device_host_fences(host->device);
-    else if (request->access.writes)
-        device_host_writes(host->device, access);
-    else if (!device_host_reads(host->device, access, &race.address, &race.write))
-        keep(host, race);
+    else if (!device_host_accesses(host->device, &access, &rival))
+        keep(host,
+             (HostRace){rival.address, message->thread->id, HOST_NONE, message->site,
+                        .kernel_site = rival.site, .writes = access.writes, .other_writes = rival.writes});
     return 0;
 }

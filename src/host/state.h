@@ -175,12 +175,12 @@ typedef struct {
     uint32_t thread;
 } LostSignal;
 
-/* `other` made the earlier access. If it is HOST_NONE, a kernel did, at `write`. */
+/* `other` made the earlier access. If it is HOST_NONE, a kernel did, at `kernel_site`. */
 typedef struct {
     uint64_t address;
     uint32_t thread, other;
     HostSite site, other_site;
-    Site write;
+    Site kernel_site;
     bool writes, other_writes;
 } HostRace;
 

@@ -8,3 +8,6 @@
  * largest GPU. NULL, with `error` set, as for simulate. */
 SimRun *trial_run(const Search *search, Simulation *simulation, uint32_t index, const Schedule *schedule,
                   GError **error);
+/* The same, with no second run for stale values. */
+SimRun *trial_run_once(const Search *search, Simulation *simulation, uint32_t index, const Schedule *schedule,
+                       GError **error);

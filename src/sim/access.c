@@ -234,8 +234,10 @@ static void publish(const Access *access, unsigned lane, Word *word) {
         order_publish(access->step, lane, word, access->window.mapped);
     else if (word)
         knowledge_clear(&word->released);
-    if (access->window.mapped && access->flags & ACCESS_STRONG)
-        mapped_note_signal(access->step, lane, access->addresses[lane]);
+    uint64_t address = access->addresses[lane];
+    if (access->window.mapped)
+        mapped_note_write(access->step, lane, access->window.region, window_offset(&access->window, address),
+                          address);
 }
 
 void access_store(const Step *step) {
@@ -286,7 +288,7 @@ static void atomic_lane(Access *access, unsigned lane) {
     uint64_t value = ptx_combine(instr, old, b, swaps ? step_source(step, 2)[lane] : 0);
     Word *word = window->region ? word_for_write(access, lane) : NULL;
     if (word && swaps && !word->changes)
-        word->guessed |= shadow_was_read_plainly(window->region, window_offset(window, address));
+        word->guessed |= shadow_plain_read(window->region, window_offset(window, address)) != NULL;
     if (access->watched && window->region) {
         spin_note_read(step, lane,
                        (Touch){address, bytes, old, UINT64_MAX, instr->variant == PTX_ATOM_OR ? b : 0,

@@ -95,12 +95,17 @@ bool device_could_be_stale(const Device *device);
  * volatile, and is taken to acquire or release. */
 typedef struct {
     uint64_t address, size;
-    bool relaxed;
+    bool writes, relaxed;
 } HostAccess;
 
-void device_host_writes(Device *device, HostAccess access);
-/* False if it races with a plain write by a kernel that still runs: of `*address`, at `*site`. */
-bool device_host_reads(Device *device, HostAccess access, uint64_t *address, Site *site);
+typedef struct {
+    uint64_t address;
+    Site site;
+    bool writes;
+} KernelAccess;
+
+/* False if it races with `*rival`, a plain access by a kernel that still runs. */
+bool device_host_accesses(Device *device, const HostAccess *access, KernelAccess *rival);
 void device_host_fences(Device *device);
 /* Work in a stream starts or ends, which may carry a signal either way. */
 void device_meets_host(Device *device);

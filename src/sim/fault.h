@@ -19,7 +19,7 @@ typedef enum {
     FAULT_NO_ACQUIRE,
     FAULT_VOLATILE,
     FAULT_SAME_VALUE,      /* one store, made by both with one value */
-    FAULT_HOST_NO_ACQUIRE, /* the actor read what the host wrote during its launch */
+    FAULT_HOST_NO_ACQUIRE, /* the actor touched what the host had, during its launch; `wanted` says how */
     FAULT_STALE,           /* the actor got the value from before the write of `other` */
     /* `other` read the undefined value, and the actor used it. */
     FAULT_UNINITIALIZED,

@@ -117,8 +117,9 @@ static void give_workspace(Device *device, Launch *launch) {
 static void size_up(Device *device, Launch *launch) {
     const uint32_t *grid = launch->view.grid;
     double blocks = (double)grid[0] * grid[1] * grid[2];
-    uint32_t per_sm = profile_blocks_per_sm(device->config.profile, launch->threads,
-                                            launch->view.kernel->shared_size + launch->dynamic_shared);
+    launch->view.shared_bytes = launch->view.kernel->shared_size + launch->dynamic_shared;
+    uint32_t per_sm =
+        profile_blocks_per_sm(device->config.profile, launch->threads, launch->view.shared_bytes);
     launch->room = SM_ROOM / MAX(per_sm, 1);
     launch->capacity = per_sm * sm_total(device);
     launch->block_count = (uint32_t)MIN(blocks, SERIAL_LIMIT);

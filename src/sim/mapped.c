@@ -3,7 +3,7 @@
 #include "sim/order.h"
 #include "sim/shadow.h"
 
-/* 16 MiB. Once the host has written more beside running kernels, its writes are no longer checked. */
+/* 16 MiB. Once the host has touched more beside running kernels, its accesses are no longer checked. */
 enum { STAMPED_PAGES = 4096 };
 
 static bool acquires(const PtxInstr *instr) {
@@ -46,21 +46,30 @@ void mapped_note_fence(const Step *step) {
     if (releases(step->instr)) order_share(step->warp, step->lanes, &step->device->mapped.fenced);
 }
 
-static void check_plain_read(const Step *step, unsigned lane, uint32_t written, uint64_t address) {
-    if (written > step->device->mapped.met_at && written > order_host_time(step, lane, HOST_ACQUIRED))
+static void check_plain_access(const Step *step, unsigned lane, uint32_t time, uint64_t address) {
+    if (time > step->device->mapped.met_at && time > order_host_time(step, lane, HOST_ACQUIRED))
         fault_report(step->device, (Fault){FAULT_HOST_NO_ACQUIRE, step_actor(step, lane), .address = address,
-                                           .released = written <= order_host_time(step, lane, HOST_SEEN)});
+                                           .wanted = step->instr->op == PTX_STORE ? ACCESS_WRITES : 0,
+                                           .released = time <= order_host_time(step, lane, HOST_SEEN)});
 }
 
 /* An access is aligned to its size, so it lies within one page. */
-void mapped_note_read(const Step *step, unsigned lane, const Region *region, uint64_t offset,
-                      uint64_t address) {
+static HostStamp latest_stamp(const Step *step, const Region *region, uint64_t offset) {
     const HostStamp *stamps = region->pages[offset >> PAGE_BITS].host;
     HostStamp last = {0};
-    for (unsigned i = 0; stamps && i < step->instr->size * step->instr->count; i++)
-        if (stamps[offset % PAGE_BYTES + i].time > last.time) last = stamps[offset % PAGE_BYTES + i];
+    for (unsigned i = 0; stamps && i < step->instr->size * step->instr->count; i++) {
+        const HostStamp *stamp = &stamps[offset % PAGE_BYTES + i];
+        last = (HostStamp){MAX(last.written, stamp->written), MAX(last.read, stamp->read),
+                           MAX(last.releases, stamp->releases)};
+    }
+    return last;
+}
+
+void mapped_note_read(const Step *step, unsigned lane, const Region *region, uint64_t offset,
+                      uint64_t address) {
+    HostStamp last = latest_stamp(step, region, offset);
     if (step->instr->order == PTX_WEAK) {
-        check_plain_read(step, lane, last.time, address);
+        check_plain_access(step, lane, last.written, address);
         return;
     }
     order_learn_host_time(step, lane, HOST_SEEN, last.releases);
@@ -69,7 +78,7 @@ void mapped_note_read(const Step *step, unsigned lane, const Region *region, uin
 
 /* PTX wants the fence in the thread that signals. Working code often has each writer fence before a barrier
  * instead, so who fenced is not asked. */
-void mapped_note_signal(const Step *step, unsigned lane, uint64_t address) {
+static void note_signal(const Step *step, unsigned lane, uint64_t address) {
     Mapped *mapped = &step->device->mapped;
     if (releases(step->instr)) order_share(step->warp, lane_bit(lane), &mapped->fenced);
     if (!mapped->fenced) return;
@@ -80,46 +89,59 @@ void mapped_note_signal(const Step *step, unsigned lane, uint64_t address) {
     knowledge_set(&news->fenced, mapped->fenced);
 }
 
-void device_host_writes(Device *device, HostAccess access) {
-    Mapped *mapped = &device->mapped;
-    Allocation *allocation = memory_holding(&device->memory, access.address, access.size);
-    if (!allocation) return;
+void mapped_note_write(const Step *step, unsigned lane, const Region *region, uint64_t offset,
+                       uint64_t address) {
+    HostStamp last = latest_stamp(step, region, offset);
+    if (step->instr->order == PTX_WEAK)
+        check_plain_access(step, lane, MAX(last.written, last.read), address);
+    else
+        note_signal(step, lane, address);
+}
+
+static void stamp_bytes(Mapped *mapped, Region *region, uint64_t first, const HostAccess *access) {
     uint32_t time = ++mapped->time;
-    allocation->region.has_host_stamps = true;
-    uint64_t first = access.address - allocation->view.base;
-    for (uint64_t at = first; at < first + access.size && mapped->pages < STAMPED_PAGES; at++) {
-        ShadowPage *page = &allocation->region.pages[at >> PAGE_BITS];
+    region->has_host_stamps = true;
+    for (uint64_t at = first; at < first + access->size && mapped->pages < STAMPED_PAGES; at++) {
+        ShadowPage *page = &region->pages[at >> PAGE_BITS];
         mapped->pages += !page->host;
         if (!page->host) page->host = g_new0(HostStamp, PAGE_BYTES);
         HostStamp *stamp = &page->host[at % PAGE_BYTES];
-        *stamp = (HostStamp){time, access.relaxed ? MAX(stamp->releases, mapped->fenced_at) : time};
+        *(access->writes ? &stamp->written : &stamp->read) = time;
+        if (access->writes)
+            stamp->releases = access->relaxed ? MAX(stamp->releases, mapped->fenced_at) : time;
     }
     if (mapped->pages == STAMPED_PAGES) mapped->met_at = UINT32_MAX;
 }
 
-static bool has_reached_host(const Device *device, const Stamp *write) {
+static bool has_reached_host(const Device *device, const Stamp *stamp) {
     const News *known = &device->mapped.known;
-    return !write || write->what & ACCESS_STRONG ||
-           device_launch_view(device, thread_block(device, write->thread)->launch)->finished ||
-           (order_covers(known->signalled, write) && order_covers(known->fenced, write));
+    return !stamp || stamp->what & ACCESS_STRONG ||
+           device_launch_view(device, thread_block(device, stamp->thread)->launch)->finished ||
+           (order_covers(known->signalled, stamp) && order_covers(known->fenced, stamp));
 }
 
-bool device_host_reads(Device *device, HostAccess access, uint64_t *address, Site *site) {
+static const Stamp *rival_of_host(const Device *device, const Region *region, uint64_t offset, bool writes) {
+    const Stamp *write = shadow_last_write(region, offset),
+                *read = writes ? shadow_plain_read(region, offset) : NULL;
+    return !has_reached_host(device, write) ? write : !has_reached_host(device, read) ? read : NULL;
+}
+
+bool device_host_accesses(Device *device, const HostAccess *access, KernelAccess *rival) {
     Mapped *mapped = &device->mapped;
-    const Allocation *allocation = memory_holding(&device->memory, access.address, access.size);
-    bool ordered = true;
-    for (uint64_t at = access.address; allocation && at < access.address + access.size; at = (at | 3) + 1) {
-        const Stamp *write = shadow_last_write(&allocation->region, at - allocation->view.base);
-        if (ordered && !has_reached_host(device, write)) {
-            ordered = false;
-            *address = at;
-            *site = write->what >> 8;
-        }
+    Allocation *allocation = memory_holding(&device->memory, access->address, access->size);
+    if (!allocation) return true;
+    Region *region = &allocation->region;
+    uint64_t base = allocation->view.base;
+    stamp_bytes(mapped, region, access->address - base, access);
+    const Stamp *stamp = NULL;
+    for (uint64_t at = access->address; at < access->address + access->size; at = (at | 3) + 1) {
+        if (!stamp && (stamp = rival_of_host(device, region, at - base, access->writes)))
+            *rival = (KernelAccess){at, stamp->what >> 8, stamp->what & ACCESS_WRITES};
         const News *news =
-            write && mapped->signals ? g_hash_table_lookup(mapped->signals, word_key(at)) : NULL;
-        if (news) news_join(access.relaxed ? &mapped->seen : &mapped->known, news);
+            !access->writes && mapped->signals ? g_hash_table_lookup(mapped->signals, word_key(at)) : NULL;
+        if (news) news_join(access->relaxed ? &mapped->seen : &mapped->known, news);
     }
-    return ordered;
+    return !stamp;
 }
 
 void device_host_fences(Device *device) {

@@ -8,6 +8,6 @@
 void mapped_note_fence(const Step *step);
 void mapped_note_read(const Step *step, unsigned lane, const Region *region, uint64_t offset,
                       uint64_t address);
-/* After a strong write. */
-void mapped_note_signal(const Step *step, unsigned lane, uint64_t address);
+void mapped_note_write(const Step *step, unsigned lane, const Region *region, uint64_t offset,
+                       uint64_t address);
 void mapped_clear(Mapped *mapped);

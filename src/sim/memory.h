@@ -37,9 +37,9 @@ typedef struct Word {
     Change *history;    /* the latest changes, in a ring, for the words that a report may need */
 } Word;
 
-/* The host's last write to a byte of mapped memory, and the time up to which it released its others. */
+/* The host's last write and read of a byte of mapped memory, and the time up to which that write released. */
 typedef struct {
-    uint32_t time, releases;
+    uint32_t written, read, releases;
 } HostStamp;
 
 enum { PAGE_BITS = 12, PAGE_BYTES = 1 << PAGE_BITS };

@@ -17,7 +17,7 @@ void order_publish(const Step *step, unsigned lane, Word *word, bool mapped);
 /* Adds to `into` all that `lanes` have done and know. */
 void order_share(Warp *warp, LaneMask lanes, Knowledge **into);
 
-/* The host's time up to which a lane has acquired its writes, or has only seen a signal that released them.
+/* The host's time up to which a lane has acquired its accesses, or has only seen a signal that released them.
  */
 typedef enum { HOST_SEEN, HOST_ACQUIRED } HostTime;
 uint32_t order_host_time(const Step *step, unsigned lane, HostTime which);

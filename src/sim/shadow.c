@@ -94,11 +94,14 @@ const Stamp *shadow_last_write(const Region *region, uint64_t offset) {
     return stamp && stamp->thread ? stamp : NULL;
 }
 
-bool shadow_was_read_plainly(const Region *region, uint64_t offset) {
+const Stamp *shadow_plain_read(const Region *region, uint64_t offset) {
     const ShadowPage *page = &region->pages[offset >> PAGE_BITS];
     size_t cell = offset % PAGE_BYTES >> (2 - page->narrowing);
-    return (page->read && page->read[cell].thread && !(page->read[cell].what & ACCESS_STRONG)) ||
-           (page->rival && page->rival[cell].thread && !(page->rival[cell].what & ACCESS_STRONG));
+    for (int i = 0; i < 2; i++) {
+        const Stamp *reads = i ? page->rival : page->read;
+        if (reads && reads[cell].thread && !(reads[cell].what & ACCESS_STRONG)) return &reads[cell];
+    }
+    return NULL;
 }
 
 void shadow_overwritten(Region *region, uint64_t offset, uint64_t size) {

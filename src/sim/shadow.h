@@ -71,7 +71,8 @@ __attribute__((always_inline)) static inline bool shadow_access(const Accessor *
 
 /* The last write by a thread to the byte at `offset`, if there is one. */
 const Stamp *shadow_last_write(const Region *region, uint64_t offset);
-bool shadow_was_read_plainly(const Region *region, uint64_t offset);
+/* Likewise, a read of it that is neither atomic nor volatile. */
+const Stamp *shadow_plain_read(const Region *region, uint64_t offset);
 /* The host has replaced these bytes, so no thread holds a lock in them. */
 void shadow_overwritten(Region *region, uint64_t offset, uint64_t size);
 AllocationUse shadow_use(const Device *device, const Region *region);

@@ -203,7 +203,7 @@ typedef struct {
     Knowledge *fenced;    /* all that had then been released at system scope, by any thread */
 } News;
 
-/* See mapped.h. Times are the host's, which counts its writes. */
+/* See mapped.h. Times are the host's, which counts its accesses. */
 typedef struct {
     uint32_t time, fenced_at, met_at;
     uint32_t pages;      /* that hold HostStamps */

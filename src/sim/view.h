@@ -68,6 +68,7 @@ typedef struct {
 typedef struct {
     const PtxFunction *kernel;
     uint32_t grid[3], block[3];
+    uint32_t shared_bytes; /* of each block, static and dynamic */
     bool cooperative, finished;
     uint32_t blocks_started, blocks_finished;
     /* Counted for each thread that executes one. An access that acquires or releases counts as a fence. */

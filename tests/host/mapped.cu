@@ -161,3 +161,35 @@ SCENARIO(host_does_not_acquire) {
         while (!Flag(box->ready).load(RELAXED)) continue;
     });
 }
+
+// The kernel reads a word that the host then refills, and refills one that the host has read.
+__global__ void swap_words(Box *box, cuda::memory_order storing, cuda::memory_order loading) {
+    int word = box->data[0]; // @host_refills_too_early
+    Flag(box->ready).store(1 + word, storing);
+    while (!Flag(box->done).load(loading)) continue;
+    box->data[1] = word; // @kernel_refills_too_early
+}
+
+static void swap_with_kernel(cuda::memory_order storing, cuda::memory_order loading) {
+    Box *box = new_box();
+    swap_words<<<1, 1>>>(box, storing, loading);
+    acquire(box);
+    box->data[0] = box->data[1]; // @host_refills_too_early
+    Flag(box->done).store(1);
+    OK(cudaDeviceSynchronize());
+}
+
+// expect: pass
+SCENARIO(refilled_in_turn) {
+    swap_with_kernel(cuda::memory_order_release, cuda::memory_order_acquire);
+}
+
+// expect: pass data-race the host writes
+SCENARIO(host_refills_too_early) {
+    swap_with_kernel(RELAXED, cuda::memory_order_acquire);
+}
+
+// expect: pass data-race overwrites what the host used
+SCENARIO(kernel_refills_too_early) {
+    swap_with_kernel(cuda::memory_order_release, RELAXED);
+}

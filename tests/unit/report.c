@@ -18,7 +18,7 @@ static Result *deadlock(void) {
     result->credit.compiles = result->simulated = true;
     result->schedules = 8;
     result->replay = g_strdup("transfer.cu");
-    result->taught[KIND_LOCK_CYCLE] = g_strdup("some-lesson");
+    ((Finding *)result->findings->pdata[0])->lesson = g_strdup("some-lesson");
     result->gpu.outcome = ON_GPU_HANG;
     result->gpu.device = g_strdup("a card");
     result->gpu.reason = g_strdup("hung, stopped after 2.0 s");
