@@ -40,50 +40,41 @@ static uint64_t above(uint64_t key, uint64_t bit) {
 
 static Knowledge *fork_of(uint64_t prefix, uint64_t bit, Knowledge *low, Knowledge *high) {
     Knowledge *fork = g_new(Knowledge, 1);
-    *fork = (Knowledge){.prefix = above(prefix, bit), .bit = bit, .side = {low, high}, .references = 1};
+    *fork = (Knowledge){.prefix = above(prefix, bit), .bit = bit, .side = {knowledge_ref(low), knowledge_ref(high)}};
     return fork;
 }
 
-/* Takes both sides. Reusing a tree that already has them is what keeps later joins short. */
-static Knowledge *rebuilt(Knowledge *first, Knowledge *second, Knowledge *const side[2]) {
-    Knowledge *same = first->side[0] == side[0] && first->side[1] == side[1]     ? first
-                      : second->side[0] == side[0] && second->side[1] == side[1] ? second
-                                                                                 : NULL;
-    if (!same) return fork_of(first->prefix, first->bit, side[0], side[1]);
-    side[0]->references--;
-    side[1]->references--;
-    return knowledge_ref(same);
+/* Reusing a tree that already has both sides is what keeps later joins short. */
+static Knowledge *rebuilt(Knowledge *first, Knowledge *second, Knowledge *low, Knowledge *high) {
+    if (first->side[0] == low && first->side[1] == high) return first;
+    if (second->side[0] == low && second->side[1] == high) return second;
+    return fork_of(first->prefix, first->bit, low, high);
 }
 
 static Knowledge *joined(Knowledge *a, Knowledge *b);
 
 static Knowledge *joined_below(Knowledge *wide, Knowledge *narrow) {
-    bool high = narrow->prefix & wide->bit;
-    Knowledge *side[2];
-    side[high] = joined(wide->side[high], narrow);
-    side[!high] = knowledge_ref(wide->side[!high]);
-    return rebuilt(wide, wide, side);
+    return narrow->prefix & wide->bit ? rebuilt(wide, wide, wide->side[0], joined(wide->side[1], narrow))
+                                      : rebuilt(wide, wide, joined(wide->side[0], narrow), wide->side[1]);
 }
 
+/* The result is borrowed, or new and as yet unreferenced, so that what is only looked at is not written to. */
 static Knowledge *joined(Knowledge *a, Knowledge *b) {
-    if (a == b) return knowledge_ref(b);
+    if (a == b) return b;
     if (a->bit == b->bit && a->prefix == b->prefix) {
-        if (!a->bit) return knowledge_ref(a->time > b->time ? a : b);
-        Knowledge *side[2] = {joined(a->side[0], b->side[0]), joined(a->side[1], b->side[1])};
-        return rebuilt(b, a, side);
+        if (!a->bit) return a->time > b->time ? a : b;
+        return rebuilt(b, a, joined(a->side[0], b->side[0]), joined(a->side[1], b->side[1]));
     }
     if (a->bit > b->bit && above(b->prefix, a->bit) == a->prefix) return joined_below(a, b);
     if (b->bit > a->bit && above(a->prefix, b->bit) == b->prefix) return joined_below(b, a);
     uint64_t bit = UINT64_C(1) << (63 - __builtin_clzll(a->prefix ^ b->prefix));
     bool a_high = a->prefix & bit;
-    return fork_of(a->prefix, bit, knowledge_ref(a_high ? b : a), knowledge_ref(a_high ? a : b));
+    return fork_of(a->prefix, bit, a_high ? b : a, a_high ? a : b);
 }
 
 void knowledge_join(Knowledge **into, Knowledge *other) {
     if (!other || *into == other) return;
-    Knowledge *result = *into ? joined(*into, other) : knowledge_ref(other);
-    unref(*into);
-    *into = result;
+    knowledge_set(into, *into ? joined(*into, other) : other);
 }
 
 void knowledge_learn(Knowledge **into, uint64_t key, uint32_t time) {
