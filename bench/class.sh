@@ -38,12 +38,20 @@ make_class whole "$STUDENTS" "$LESSONS"
 make_class sample "$SAMPLE" "$LESSONS"
 files=$(find whole/class -name '*.cu' | wc -l)
 
-start=$EPOCHREALTIME
-find whole/class -name '*.cu' -print0 |
-    xargs -0 -P "${#cores[@]}" -I FILE "$nvcc" -c -std=c++17 -arch=sm_80 -Xcompiler -fopenmp FILE -o FILE.o 2>/dev/null || true
-bare=$(since "$start")
-find whole/class -name '*.o' -delete
+# compile_half 0|1: adds the time that every other file takes to $bare.
+compile_half() {
+    local start=$EPOCHREALTIME
+    find whole/class -name '*.cu' | sort | sed -n "$(($1 + 1))~2p" |
+        xargs -d '\n' -P "${#cores[@]}" -I FILE "$nvcc" -c -std=c++17 -arch=sm_80 -Xcompiler -fopenmp FILE -o FILE.o 2>/dev/null || true
+    bare=$(awk -v a="$bare" -v b="$(since "$start")" 'BEGIN { print a + b }')
+    find whole/class -name '*.o' -delete
+}
+
+# A shared machine's speed drifts, so the peer is timed half before and half after.
+bare=0
+compile_half 0
 grade whole "$(IFS=, && echo "${cores[*]}")"
+compile_half 1
 echo "$STUDENTS students, $LESSONS lessons, $files files, ${#cores[@]} cores: every grade is as expected"
 echo "grade $seconds s, bare nvcc -c $bare s: $(ratio "$seconds" "$bare") times (at most 1.5)"
 whole_peak=$peak
