@@ -40,7 +40,8 @@ static uint64_t above(uint64_t key, uint64_t bit) {
 
 static Knowledge *fork_of(uint64_t prefix, uint64_t bit, Knowledge *low, Knowledge *high) {
     Knowledge *fork = g_new(Knowledge, 1);
-    *fork = (Knowledge){.prefix = above(prefix, bit), .bit = bit, .side = {knowledge_ref(low), knowledge_ref(high)}};
+    *fork = (Knowledge){
+        .prefix = above(prefix, bit), .bit = bit, .side = {knowledge_ref(low), knowledge_ref(high)}};
     return fork;
 }
 
@@ -58,7 +59,8 @@ static Knowledge *joined_below(Knowledge *wide, Knowledge *narrow) {
                                       : rebuilt(wide, wide, joined(wide->side[0], narrow), wide->side[1]);
 }
 
-/* The result is borrowed, or new and as yet unreferenced, so that what is only looked at is not written to. */
+/* The result is borrowed, or new and as yet unreferenced, so that what is only looked at is not written to.
+ */
 static Knowledge *joined(Knowledge *a, Knowledge *b) {
     if (a == b) return b;
     if (a->bit == b->bit && a->prefix == b->prefix) {

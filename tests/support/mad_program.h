@@ -59,7 +59,13 @@ static uint64_t mad_address(MadProgram *mad) {
     return mad_or(mad, view && (view->is_variable || !mad->tame) ? view->base : PTX_VARIABLE_BASE);
 }
 
+/* A graph, or one of its nodes. */
+static uint64_t mad_graph(MadProgram *mad) {
+    return mad_or(mad, mad_below(mad, 4) * PROTOCOL_GRAPH_UNIT + mad_below(mad, 4));
+}
+
 static uint64_t mad_stream(MadProgram *mad) {
+    if (!mad->tame && mad->host->graphs->len && mad_below(mad, 4) == 1) return mad_graph(mad);
     uint32_t choice = mad_below(mad, 6);
     return mad_or(mad, choice < 2 ? STREAM_LEGACY + choice : 0xff + choice);
 }
@@ -120,6 +126,12 @@ static void mad_arguments(MadProgram *mad, Request *request, uint64_t *payload) 
         mad_copy(mad, request);
     } else if ((call >= CALL_ALLOCATE && call <= CALL_POINTER) || call == NOTE_NAME || call == NOTE_TOUCHED) {
         mad_memory(mad, request);
+    } else if (call == NOTE_ACCESS) {
+        request->access = (typeof(request->access)){mad_address(mad), mad_or(mad, 4), mad_below(mad, 2), 0};
+    } else if (call >= CALL_GRAPH_CREATE) {
+        request->graph.from = mad_graph(mad);
+        request->graph.to = call == CALL_GRAPH_LAUNCH ? mad_stream(mad) : mad_graph(mad);
+        request->graph.executable = request->graph.grows = mad_below(mad, 2);
     } else if (call >= CALL_STREAM_CREATE) {
         request->queue.stream = mad_stream(mad);
         request->queue.event = mad_or(mad, 0x100 + mad_below(mad, 3));
