@@ -1,6 +1,7 @@
 #include "sim/access.h"
 
 #include "sim/copies.h"
+#include "sim/forecast.h"
 #include "sim/lock.h"
 #include "sim/mapped.h"
 #include "sim/observe.h"
@@ -53,7 +54,8 @@ static void begin(Access *access, const Step *step) {
     access->step = step;
     access->flags = flags_of(step);
     access->size = step->instr->size * step->instr->count;
-    access->watched = step->warp->probing || device->hashing || observed(device);
+    access->watched = step->warp->probing || step->warp->forecast || device->hashing || observed(device);
+    step->warp->block->polls += access->flags & ACCESS_STRONG && step->instr->flags & PTX_DECIDES;
     access->window.base = access->window.size = 0;
     access->window.mapped = false;
     device->strong_turn |= access->flags & ACCESS_STRONG;
@@ -175,10 +177,9 @@ void access_commit(const Step *step, unsigned lane, const Window *window, uint64
                    unsigned size) {
     uint8_t *bytes = window_bytes(window, lane, address);
     uint64_t before = bytes_load(bytes, size), after = low_bytes(value, size);
-    if (step->warp->probing || step->device->hashing)
-        spin_note_write(step, lane,
-                        (Touch){address, bytes, after, .size = size, .changed = before != after,
-                                .mapped = window->mapped});
+    Touch touch = {address, bytes, after, .size = size, .changed = before != after, .mapped = window->mapped};
+    if (step->warp->forecast) forecast_note_touch(step, lane, &touch, true);
+    if (step->warp->probing || step->device->hashing) spin_note_write(step, lane, touch);
     bytes_store(bytes, after, size);
     Word *word = window->region ? region_word(window->region, window_offset(window, address)) : NULL;
     if (word && before != after) lock_note_change(step, lane, word, before, after);

@@ -2,6 +2,7 @@
 
 #include "sim/copies.h"
 #include "sim/drift.h"
+#include "sim/forecast.h"
 #include "sim/mapped.h"
 #include "sim/observe.h"
 #include "sim/order.h"

@@ -38,6 +38,7 @@ static void test(const Step *step, unsigned lane, const Word *word, const uint8_
     if (since > 1) refuse(step, lane, FAULT_MBARRIER_PHASE, word, since, 0);
     if (since) order_observe(step, lane, word, false);
     if (since) copies_awaited(step->warp->block);
+    step->warp->block->polls++;
     spin_note_read(step, lane, (Touch){word->address, bytes, bits, UINT64_MAX << PHASE_SHIFT, .size = 8});
     step_write(step, step->instr->dst[0], lane, since != 0);
 }

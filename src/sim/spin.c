@@ -1,6 +1,7 @@
 #include "sim/spin.h"
 
 #include "sim/access.h"
+#include "sim/forecast.h"
 #include "sim/lock.h"
 #include "sim/observe.h"
 #include "sim/recurrence.h"
@@ -222,15 +223,16 @@ void spin_loop_head(Device *device, Warp *warp, Group *group, bool again) {
     group->pc++;
     device->looping_turn |= again;
     mark->passes++;
+    if (device->impatient && again) forecast_loop_head(device, warp, group, loop, mark);
     if (probed && judge_probe(device, warp, group, mark)) return;
     PtxFrame frame = warp_frame(device, warp, group->context);
     if (!(again || probed) || mark->loop != loop || !(group->lanes & lane_bit(mark->lane))) {
         unsigned lane = first_lane(group->lanes);
-        *mark = (LoopMark){.loop = loop, .hash = lane_state(&frame, loop, lane), .lane = lane};
+        *mark = (LoopMark){
+            .loop = loop, .hash = lane_state(&frame, loop, lane), .polls = warp->block->polls, .lane = lane};
         if (!loop->deciding.count && !warp->probing) begin_probe(device, warp, group, loop, 1);
         return;
     }
-    if (device->impatient) forecast_loop_head(device, warp, group, loop, mark->passes);
     uint32_t period = period_of(mark, lane_state(&frame, loop, mark->lane));
     if (!period || !may_probe(warp, group, mark)) return;
     /* A loop that only seems to repeat is tried less and less often. */
@@ -268,6 +270,7 @@ void spin_note_read(const Step *step, unsigned lane, Touch touch) {
     Warp *warp = step->warp;
     touch.lanes = lane_bit(lane);
     touch.site = step->site;
+    if (warp->forecast) forecast_note_touch(step, lane, &touch, false);
     if (step->device->hashing) recurrence_note_read(step, touch, decides(step));
     if (!(warp->probing & touch.lanes) || !decides(step)) return;
     touches_add(warp->probe->spin->polls, touch);
@@ -306,6 +309,14 @@ void spin_note_write(const Step *step, unsigned lane, Touch touch) {
     if (warp->probe->spin->writes->len > WRITE_LIMIT) spin_abandon(warp, ALL_LANES);
 }
 
+/* A wait that has outlasted a few leaps gets weeks at a time, while the clock has room for them. */
+static uint64_t impatient_leap(const Device *device, Warp *warp, const Spin *spin) {
+    uint32_t passes =
+        spin ? mark_of(warp, spin->context, spin->loop - spin->context->function->loops)->passes : 0;
+    bool is_long = passes >= IMPATIENT_PASSES / 2 && device->idle_time < UINT64_C(1) << 61;
+    return IMPATIENT_LEAP + ((uint64_t)is_long << 51);
+}
+
 /* The clock counts instructions, and a loop that waits on it makes it run ever faster. A loop that is being
  * probed is spared that: it will be parked, and its time comes only when nothing else can happen. */
 uint64_t spin_read_clock(const Step *step) {
@@ -322,7 +333,7 @@ uint64_t spin_read_clock(const Step *step) {
         stands = spin && !inner && !device->impatient && warp->probe->clock_reads++ < STANDING_READS;
         device->clock_reads++;
         leap = device->impatient
-                   ? IMPATIENT_LEAP
+                   ? impatient_leap(device, warp, spin)
                    : UINT64_C(256) << (inner ? MIN(mark_of(warp, context, loop)->passes, 22) : 0);
     }
     device->idle_time += leap;

@@ -35,8 +35,3 @@ void probe_free(struct Probe *probe);
 void touches_add(GArray *touches, Touch touch);
 /* What replacing these bytes does to a hash of memory. */
 uint64_t hash_of_change(uint64_t where, const uint8_t *before, const uint8_t *after, uint32_t size);
-
-/* A wait that gives up after so many passes is hurried to its last few, to see what it does then. */
-void forecast_loop_head(Device *device, Warp *warp, const Group *group, const PtxLoop *loop, uint32_t passes);
-void forecast_note(const Step *step);
-void forecast_clear(Warp *warp);

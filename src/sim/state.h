@@ -85,6 +85,7 @@ typedef struct {
     const PtxLoop *loop;
     uint64_t hash;
     uint32_t passes, since, resume_at;
+    uint32_t polls; /* its block's, when the loop was entered */
     uint8_t lane;
 } LoopMark;
 
@@ -116,7 +117,7 @@ typedef struct Warp {
     LaneOrder *order;          /* one for each lane, once any needs it */
     struct Poison *poison;     /* once it holds an undefined value */
     struct Probe *probe;       /* kept for reuse */
-    struct Forecast *forecast; /* while a wait with a limit is being measured */
+    struct Forecast *forecast; /* a list, while waits with limits are being measured */
     GArray *copies;            /* that it has started and not waited for */
     Spin *cycle;               /* what it does in a state that recurs */
     Join *joins;
@@ -144,6 +145,7 @@ struct Block {
     uint32_t index, serial;
     uint32_t slot; /* in the device's list */
     uint32_t live_warps;
+    uint32_t polls;         /* strong reads that decide a loop */
     uint32_t clock;         /* ticks at each synchronising event of any of its threads */
     uint32_t synced_at;     /* the time of its last barrier of all threads */
     Sight sight;            /* of all its threads */
@@ -232,7 +234,7 @@ struct Device {
     uint64_t outside_changes; /* the host's writes, and its launches */
     uint64_t releases;        /* of memory: each makes every Touch's pointer suspect */
     Actor gave_up;            /* the first wait that was hurried to its limit */
-    uint32_t leaps;           /* how often one was */
+    uint64_t unfair_until;    /* such waits may keep the others out for so long */
     bool faulted;
     bool lanes_descend; /* the order of one instruction's atomics */
     bool impatient;

@@ -1,4 +1,5 @@
 #include "sim/warp.h"
+#include "sim/forecast.h"
 
 #include "sim/handover.h"
 #include "sim/lock.h"

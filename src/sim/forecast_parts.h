@@ -1,0 +1,63 @@
+/* What is measured of a loop: forecast_pass.c records it, and forecast.c draws the conclusions. */
+#pragma once
+
+#include "sim/forecast.h"
+
+/* A wait with more counters than this is not a plain one, but nvcc may unroll a plain one dozens of times,
+ * and its comparisons with it. */
+enum { COUNTER_LIMIT = 16, CELL_LIMIT = 4 * WARP_SIZE, COMPARISON_LIMIT = 1024 };
+
+typedef struct {
+    PtxRow gaps;   /* between its two sides */
+    uint64_t mask; /* of the bits that count */
+    LaneMask lanes;
+} Comparison;
+
+typedef struct {
+    PtxRow trails;  /* for each lane, a hash of the places that it went to */
+    PtxRow polled;  /* the last of those, if it was polled */
+    uint64_t sites; /* a hash of the comparisons' */
+    GArray *comparisons;
+    LaneMask lost; /* failed to swap */
+} Pass;
+
+/* A place that the loop writes, or reads strongly. */
+typedef struct {
+    uint64_t address;
+    uint8_t *bytes;     /* NULL in local memory, which may move */
+    uint64_t values[3]; /* at the start of each pass, and at the end of the second */
+    Site poll;          /* that decides on it, or 0 */
+    LaneMask lanes, changers;
+    uint8_t size;
+    bool is_disturbed; /* another warp has changed it */
+} Cell;
+
+/* What a warp may skip. */
+typedef struct {
+    uint64_t passes; /* until a comparison changes, or UINT64_MAX if none is seen to close */
+    bool counts;     /* something that decides is moving */
+    Actor poller;
+} Offer;
+
+/* Warps that meet at a barrier must all skip the same passes. Each makes its offer, and by the end of the
+ * next pass all have. */
+typedef enum { FIRST_PASS, SECOND_PASS, OFFERED, AGREED } ForecastStage;
+
+typedef struct Forecast {
+    const PtxLoop *loop;
+    const Context *context;
+    LaneMask lanes;
+    ForecastStage stage;
+    uint32_t began_at; /* the number of its first pass */
+    uint32_t measurements_left;
+    uint64_t reach; /* of a leap with no limit in sight */
+    uint64_t releases;
+    bool has_floats, sleeps, has_barrier, exchanges;
+    Pass passes[2];
+    PtxRow counters[3][COUNTER_LIMIT]; /* the carried registers, at the same times as a cell's values */
+    GArray *cells;
+    Offer offer;
+    struct Forecast *next;
+} Forecast;
+
+void forecast_drop(Warp *warp, Forecast *forecast);

@@ -1,0 +1,130 @@
+/* Records the passes of a loop that may be a wait. */
+#include "sim/access.h"
+#include "sim/forecast_parts.h"
+
+#include <float.h>
+
+/* Where the step stands in the loop's own function, or PTX_NOWHERE if it has left the loop. */
+static uint32_t place_in_loop(const Step *step, const Forecast *forecast) {
+    const Context *context = step->group->context;
+    uint32_t pc = step->group->pc;
+    for (; context->depth > forecast->context->depth; context = context->caller) pc = context->call_pc;
+    bool inside = context == forecast->context && pc >= forecast->loop->first && pc <= forecast->loop->last;
+    return inside ? pc : PTX_NOWHERE;
+}
+
+/* However often an inner wait polls one place, it counts once. */
+static void note_places(const Step *step, LaneMask lanes, Pass *pass) {
+    const PtxInstr *instr = step->instr;
+    bool polls = instr->op == PTX_MBARRIER || (instr->op != PTX_STORE && instr->order != PTX_WEAK);
+    FOR_LANES(lane, lanes) {
+        uint64_t address = access_address(step, lane);
+        if (address != pass->polled.lane[lane])
+            pass->trails.lane[lane] = hash_add(pass->trails.lane[lane], address);
+        if (instr->space != PTX_FRAME) pass->polled.lane[lane] = polls ? address : 0;
+    }
+}
+
+/* With no right side, the gap closes when the bits wrap round. */
+static void note_gap(const Step *step, Pass *pass, const uint64_t *left, const uint64_t *right,
+                     uint64_t mask) {
+    Comparison comparison = {.mask = mask, .lanes = step->lanes};
+    FOR_LANES(lane, step->lanes) comparison.gaps.lane[lane] = left[lane] - (right ? right[lane] : 0);
+    g_array_append_val(pass->comparisons, comparison);
+    pass->sites = hash_add(pass->sites, step->site);
+}
+
+/* The bits of a float move by equal steps only until its exponent changes, which is a limit like any other.
+ */
+static void note_computation(const Step *step, Forecast *forecast, Pass *pass) {
+    const PtxInstr *instr = step->instr;
+    if (instr->flags & PTX_COMPARES && instr->flags & PTX_DECIDES)
+        note_gap(step, pass, step_source(step, 0), step_source(step, 1), low_bytes(UINT64_MAX, instr->size));
+    for (unsigned i = 0; instr->flags & PTX_FLOATS && i < G_N_ELEMENTS(instr->src); i++) {
+        if (instr->src[i].kind != PTX_REGISTER) continue;
+        unsigned fraction_bits = (instr->size == sizeof(float) ? FLT_MANT_DIG : DBL_MANT_DIG) - 1;
+        note_gap(step, pass, step_source(step, i), NULL, (UINT64_C(1) << fraction_bits) - 1);
+        forecast->has_floats = true;
+    }
+}
+
+static bool is_in_inner_loop(const Step *step, const Forecast *forecast, uint32_t pc) {
+    const PtxFunction *function = forecast->context->function;
+    return &function->loops[function->code[pc].loop] != forecast->loop ||
+           (step->group->context != forecast->context && step->instr->loop != PTX_NOWHERE);
+}
+
+/* False if the loop does something that cannot be skipped. An inner loop's comparisons are its own business.
+ */
+static bool note(const Step *step, Forecast *forecast, uint32_t pc) {
+    const PtxInstr *instr = step->instr;
+    Pass *pass = &forecast->passes[forecast->stage];
+    switch (instr->op) {
+    case PTX_COMPUTE:
+        if (!is_in_inner_loop(step, forecast, pc)) note_computation(step, forecast, pass);
+        return pass->comparisons->len <= COMPARISON_LIMIT;
+    case PTX_MBARRIER:
+        note_places(step, step->lanes, pass);
+        return instr->variant == PTX_MBAR_TEST || instr->variant == PTX_MBAR_TEST_PARITY;
+    case PTX_LOAD:
+    case PTX_STORE:
+    case PTX_ATOMIC: note_places(step, step->lanes, pass); return !(instr->flags & PTX_ASYNC);
+    case PTX_SLEEP: return forecast->sleeps = true;
+    case PTX_WARP: return forecast->exchanges = true;
+    case PTX_BARRIER: return forecast->has_barrier = instr->src[1].kind == PTX_ABSENT;
+    case PTX_COPY_GROUP: return false;
+    default: return true;
+    }
+}
+
+void forecast_note(const Step *step) {
+    for (Forecast *forecast = step->warp->forecast, *next; forecast; forecast = next) {
+        next = forecast->next;
+        if (!(step->group->lanes & forecast->lanes)) continue;
+        uint32_t pc = place_in_loop(step, forecast);
+        if (pc == PTX_NOWHERE) forecast->lanes &= ~step->group->lanes;
+        bool measures = pc != PTX_NOWHERE && step->lanes && forecast->stage <= SECOND_PASS;
+        if (!forecast->lanes || forecast->cells->len > CELL_LIMIT || (measures && !note(step, forecast, pc)))
+            forecast_drop(step->warp, forecast);
+    }
+}
+
+static Cell *cell_of(Forecast *forecast, unsigned lane, const Touch *touch) {
+    bool is_local = is_private_address(touch->address);
+    for (guint i = 0; i < forecast->cells->len; i++) {
+        Cell *cell = &g_array_index(forecast->cells, Cell, i);
+        if (cell->address == touch->address && (!is_local || cell->lanes == lane_bit(lane))) return cell;
+    }
+    uint64_t value = bytes_load(touch->bytes, touch->size);
+    Cell cell = {touch->address,
+                 is_local ? NULL : (uint8_t *)touch->bytes,
+                 {value, value, value},
+                 .size = touch->size};
+    g_array_append_val(forecast->cells, cell);
+    return &g_array_index(forecast->cells, Cell, forecast->cells->len - 1);
+}
+
+static void note_touch(const Step *step, unsigned lane, const Touch *touch, bool writes, Forecast *forecast) {
+    Cell *cell = cell_of(forecast, lane, touch);
+    cell->lanes |= lane_bit(lane);
+    cell->is_disturbed |=
+        cell->size != touch->size || cell->values[2] != bytes_load(touch->bytes, touch->size);
+    cell->values[2] = writes ? touch->value : bytes_load(touch->bytes, touch->size);
+    if (touch->changed) cell->changers |= lane_bit(lane);
+    if (!writes && step->instr->flags & PTX_DECIDES) cell->poll = step->site;
+    bool swaps = step->instr->op == PTX_ATOMIC && step->instr->variant >= PTX_ATOM_EXCH;
+    if (writes && swaps && !touch->changed && !is_shared_address(touch->address))
+        forecast->passes[forecast->stage].lost |= lane_bit(lane);
+}
+
+void forecast_note_touch(const Step *step, unsigned lane, const Touch *touch, bool writes) {
+    if (!writes && step->instr->order == PTX_WEAK && step->instr->op != PTX_MBARRIER) return;
+    for (Forecast *forecast = step->warp->forecast; forecast; forecast = forecast->next) {
+        /* Arguments, and the frames of callees, are gone when the loop comes round. */
+        bool passes_away = step->instr->space == PTX_FRAME ||
+                           (is_private_address(touch->address) &&
+                            touch->address - PTX_LOCAL_WINDOW >= context_frame_top(forecast->context));
+        if (forecast->lanes & lane_bit(lane) && forecast->stage <= SECOND_PASS && !passes_away)
+            note_touch(step, lane, touch, writes, forecast);
+    }
+}
