@@ -125,9 +125,9 @@ static Finding *headline(const Device *device, const Fault *fault) {
 static Finding *tell_unacquired(const Device *device, const Fault *fault) {
     g_autofree char *memory = memory_describe(device, fault->address),
                     *who = thread_describe(device, fault->actor.thread);
-    Finding *finding = finding_new(KIND_DATA_RACE, SEVERITY_WARNING,
-                                   "the host hands %s to a running kernel with no %s at system scope", memory,
-                                   fault->released ? "acquire" : "release");
+    Finding *finding = finding_new(
+        KIND_DATA_RACE, SEVERITY_WARNING, "the host hands %s to a running kernel with no %s", memory,
+        fault->released ? "acquire at system scope" : "release at system scope after its own access");
     finding->lacks_fence = fault->released;
     finding_locate_site(finding, device, fault->actor.site, "%s %s while the kernel ran", who,
                         fault->wanted & ACCESS_WRITES ? "overwrites what the host used"

@@ -167,7 +167,7 @@ static int weight(const Finding *finding) {
     if (finding->severity == SEVERITY_WARNING) return 0;
     if (finding->hangs) return 4;
     if (finding->kind == KIND_WRONG_RESULT) return 1;
-    return finding->kind < KIND_DATA_RACE ? 3 : 2;
+    return finding->kind < KIND_DATA_RACE || finding->kind == KIND_API_MISUSE ? 3 : 2;
 }
 
 void findings_add(GPtrArray *findings, Finding *finding) {

@@ -24,3 +24,5 @@ Finding *explain_exit(const Host *host, int status);
 Finding *explain_silence(const Host *host);
 /* If the program gave up or was stopped while some of it was in a deadlock, adds that. */
 void explain_leftovers(const Host *host, GPtrArray *findings);
+/* Says in each error that a wait was woken with no signal, if one was. */
+void explain_spurious_wake(const Host *host, GPtrArray *findings);

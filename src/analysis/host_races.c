@@ -1,5 +1,5 @@
-/* Races that a host thread is part of. They are warnings, since host code is watched less closely than
- * kernels. */
+/* Races that a host thread or a copy is part of. They are warnings, since host code is watched less closely
+ * than kernels. */
 #include "analysis/host_graph.h"
 
 /* Only the start of a variable has a name. */
@@ -46,9 +46,25 @@ static Finding *with_a_kernel(const Host *host, const HostRace *race) {
     return finding;
 }
 
+static Finding *of_a_move(const Host *host, const HostRace *race) {
+    g_autofree char *name = watched_name(host, race->address);
+    Finding *finding =
+        finding_new(KIND_DATA_RACE, SEVERITY_WARNING,
+                    "%s races with a kernel: no stream or event orders the two", race->move->subject);
+    finding_locate(finding, device_site_line(host->device, race->kernel_site), "a thread of the kernel %s %s",
+                   verb(race->other_writes), name);
+    locate_site(finding, host, race->site, "this %s it, in %s", verb(race->writes), race->move->stream->name);
+    finding_note(finding,
+                 "put both in one stream, or make the later wait for an event; a wait is for the event's "
+                 "latest record, even if another thread made that");
+    return finding;
+}
+
 void explain_host_races(const Host *host, GPtrArray *findings) {
     for (guint i = 0; i < host->races->len; i++) {
         const HostRace *race = &g_array_index(host->races, HostRace, i);
-        findings_add(findings, (race->other == HOST_NONE ? with_a_kernel : between_threads)(host, race));
+        findings_add(findings, (race->move                 ? of_a_move
+                                : race->other == HOST_NONE ? with_a_kernel
+                                                           : between_threads)(host, race));
     }
 }

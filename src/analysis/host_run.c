@@ -89,6 +89,8 @@ static Finding *crash_finding(const Host *host) {
     Finding *finding = finding_new(KIND_CRASH, SEVERITY_ERROR, "the host code crashed with %s",
                                    signal_meaning(host->end_signal));
     locate_site(finding, host, host->end_site, "%s was here", host_thread_name(host, host->end_thread));
+    if (!finding->locations->len)
+        finding_note(finding, "it was in %s", host_thread_name(host, host->end_thread));
     if (host->end_signal == SIGSEGV) note_bad_address(finding, host);
     return finding;
 }
@@ -212,4 +214,14 @@ Finding *explain_silence(const Host *host) {
         "the host code waits or computes where the simulator cannot see, as on a pipe or a signal");
     locate_site(finding, host, host->previous->site, "%s was last seen here", host->previous->name);
     return finding;
+}
+
+void explain_spurious_wake(const Host *host, GPtrArray *findings) {
+    for (guint i = 0; host->spurious_site && i < findings->len; i++) {
+        Finding *finding = findings->pdata[i];
+        if (finding->severity == SEVERITY_ERROR && !finding->hangs)
+            locate_site(
+                finding, host, host->spurious_site, "%s",
+                "on this schedule the wait woke with no signal, as it may: test the condition in a loop");
+    }
 }

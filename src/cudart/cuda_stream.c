@@ -67,8 +67,13 @@ STREAM_API(cudaStreamQuery, _ptsz, (uint64_t stream), (stream)) {
     return query(name, CALL_STREAM_QUERY, stream_or(stream, fallback), 0);
 }
 
-STREAM_API(cudaStreamWaitEvent, _ptsz, (uint64_t stream, uint64_t event), (stream, event)) {
-    return queue_call(name, CALL_STREAM_WAIT, stream_or(stream, fallback), event);
+static int event_call(const char *name, Call call, uint64_t stream, uint64_t event, unsigned flags) {
+    return tutor_cuda(name, &(Request){.call = call, .queue = {stream, event, flags, 0}}, NULL);
+}
+
+STREAM_API(cudaStreamWaitEvent, _ptsz, (uint64_t stream, uint64_t event, unsigned flags),
+           (stream, event, flags)) {
+    return event_call(name, CALL_STREAM_WAIT, stream_or(stream, fallback), event, flags);
 }
 
 int cudaDeviceSynchronize(void) {
@@ -93,8 +98,9 @@ STREAM_API(cudaEventRecord, _ptsz, (uint64_t event, uint64_t stream), (event, st
     return queue_call(name, CALL_EVENT_RECORD, stream_or(stream, fallback), event);
 }
 
-STREAM_API(cudaEventRecordWithFlags, _ptsz, (uint64_t event, uint64_t stream), (event, stream)) {
-    return queue_call(name, CALL_EVENT_RECORD, stream_or(stream, fallback), event);
+STREAM_API(cudaEventRecordWithFlags, _ptsz, (uint64_t event, uint64_t stream, unsigned flags),
+           (event, stream, flags)) {
+    return event_call(name, CALL_EVENT_RECORD, stream_or(stream, fallback), event, flags);
 }
 
 int cudaEventSynchronize(uint64_t event) {

@@ -7,12 +7,11 @@
         address, size, __builtin_frame_address(0), writes, relaxed                                           \
     }
 
-/* What a thread reads there may be a kernel's answer to anything that has happened. */
 static void touch_mapped(const Access *access) {
     tutor_count_touch(access);
-    if (access->writes || access->size > sizeof(uint64_t)) return;
-    tutor_runtime.saw_mapped = true;
-    tutor_order_after_all();
+    if (access->size > sizeof(uint64_t)) return;
+    tutor_runtime.saw_mapped |= !access->writes;
+    tutor_order_device(!access->writes);
 }
 
 /* A wait may count its tries anywhere, and must not seem to stand still because its stack does. */
@@ -27,11 +26,11 @@ static void note_overwritten(const Access *access) {
 
 __attribute__((noinline)) static void watch(const Access *access, bool is_atomic) {
     if (is_atomic) tutor_order_atomic(access);
-    if (tutor_is_mapped(access->address)) touch_mapped(access);
+    if (!is_atomic && tutor_runtime.races.on) tutor_race_access(access);
+    if (tutor_is_mapped((void *)tutor_device_address((const void *)access->address))) touch_mapped(access);
     if (tutor_runtime.beside_kernel) tutor_tell_access(access);
-    if (tutor_runtime.unfair && access->writes) note_overwritten(access);
+    if (tutor_runtime.unfair && access->writes && access->size) note_overwritten(access);
     if (tutor_runtime.hurry.on) tutor_hurry_note_access(access);
-    if (tutor_runtime.races.on && !is_atomic) tutor_race_access(access);
 }
 
 /* What watching leaves on the stack differs from lap to lap of a loop, and would turn up in the gaps of later
@@ -63,15 +62,15 @@ __attribute__((always_inline)) static inline void touch(const volatile void *add
     if (writes) tutor_writes(address);
 }
 
-static void before_atomic(const volatile void *address) {
+static void before_atomic(const volatile void *address, Yield why) {
     tutor_runtime.watched = tutor_device_address((const void *)address);
-    tutor_point(YIELD_POINT);
+    tutor_point(why);
 }
 
 static void touch_atomically(Access access) {
     if (!tutor_scheduled()) return;
     watch_from_below(&access, true);
-    if (access.writes) tutor_writes(access.address);
+    if (access.writes && access.size) tutor_writes(access.address);
 }
 
 #define ACCESS(name, size, writes)                                                                           \
@@ -119,7 +118,9 @@ void *__tsan_memset(void *to, int byte, size_t size) {
 __typeof__(__tsan_memset) __wrap_memset __attribute__((alias("__tsan_memset")));
 
 void __tsan_atomic_thread_fence(int order) {
-    if (order != __ATOMIC_RELAXED) touch_atomically(ACCESS_OF(NULL, 0, false, false));
+    if (order != __ATOMIC_RELAXED && order != __ATOMIC_RELEASE)
+        touch_atomically(ACCESS_OF(NULL, 0, false, false));
+    if (order >= __ATOMIC_RELEASE) touch_atomically(ACCESS_OF(NULL, 0, true, false));
 }
 
 #define IGNORED(name)                                                                                        \
@@ -144,7 +145,7 @@ IGNORED(ignore_thread_end)
     touch_atomically(ACCESS_OF(address, sizeof *(address), true, (order) < __ATOMIC_RELEASE))
 #define UPDATE(bits, Type, name, reads, result)                                                              \
     Type __tsan_atomic##bits##_##name(volatile Type *address, Type value, int order) {                       \
-        before_atomic(address);                                                                              \
+        before_atomic(address, YIELD_SIGNAL);                                                                \
         if (reads) READS(address, order);                                                                    \
         WRITES(address, order);                                                                              \
         Type old = *address;                                                                                 \
@@ -160,13 +161,13 @@ IGNORED(ignore_thread_end)
     }
 #define ATOMICS(bits, Type)                                                                                  \
     Type __tsan_atomic##bits##_load(const volatile Type *address, int order) {                               \
-        before_atomic(address);                                                                              \
+        before_atomic(address, YIELD_POINT);                                                                 \
         READS(address, order);                                                                               \
         return *address;                                                                                     \
     }                                                                                                        \
     Type __tsan_atomic##bits##_compare_exchange_val(volatile Type *address, Type wanted, Type value,         \
                                                     int order, int failing) {                                \
-        before_atomic(address);                                                                              \
+        before_atomic(address, YIELD_SIGNAL);                                                                \
         Type old = *address;                                                                                 \
         READS(address, old == wanted ? order : failing);                                                     \
         if (old != wanted) return old;                                                                       \

@@ -229,7 +229,7 @@ void tutor_hurry_note_access(const Access *access) {
     Hurry *hurry = &tutor_runtime.hurry;
     bool is_mapped = tutor_is_mapped(access->address);
     tutor_trail_add((uintptr_t)access->address, is_mapped && !access->writes ? TRAIL_PAUSE : TRAIL_STEP);
-    if (!access->writes || is_mapped) return;
+    if (!access->writes || !access->size || is_mapped) return;
     Slot *slot = (Slot *)((uintptr_t)access->address & -sizeof(Slot));
     size_t place = 0;
     for (size_t i = 1; i < COUNTER_PLACES && hurry->written[place].slot != slot; i++)

@@ -150,6 +150,7 @@ __attribute__((noinline)) static void exchange(const char *name, const Request *
     self->inbox = bytes ? bytes->in : NULL;
     self->inbox_size = bytes ? bytes->in_size : 0;
     if (tutor_runtime.hurry.on) tutor_hurry_note_call(request);
+    tutor_order_call(request, false);
     if (tutor_runtime.touched) tutor_report_touches();
     Request *posted = post(name, request);
     posted->size = bytes ? bytes->out_size : 0;
@@ -158,7 +159,7 @@ __attribute__((noinline)) static void exchange(const char *name, const Request *
     if (bytes) send_all(bytes->out, bytes->out_size);
     Thread *next = receive_reply();
     if (next != self) pass_turn(self, next);
-    if (!self->ended) tutor_order_call(request);
+    if (!self->ended) tutor_order_call(request, true);
     errno = saved;
 }
 

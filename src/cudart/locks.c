@@ -20,7 +20,6 @@ static void tell(Call note, const void *object, SyncKind kind, uint32_t count) {
 }
 
 void tutor_signal(const void *object, uint32_t count) {
-    tutor_order_after_all();
     tell(NOTE_SIGNAL, object, SYNC_CONDITION, count);
 }
 

@@ -112,6 +112,10 @@ void GOMP_barrier(void) {
     tutor_order_after_all();
 }
 
+void GOMP_task(void) {
+    tutor_unsupported("an OpenMP task");
+}
+
 void GOMP_critical_start(void) {
     tutor_lock(&unnamed_critical, SYNC_CRITICAL, false, PROTOCOL_FOREVER);
 }

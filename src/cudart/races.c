@@ -1,8 +1,8 @@
 /* Races between host threads, on variables, stacks, the heap and mapped memory.
  *
- * Locks are followed exactly, and relaxed atomics order nothing. Libraries synchronise in ways that are only
- * half seen, so every other kind of synchronising is taken to order the thread after all that has happened. A
- * race that is told is a real one. */
+ * Locks are followed exactly, the device as one more, and relaxed atomics order nothing. Libraries
+ * synchronise in ways that are only half seen, so every other kind of synchronising is taken to order the
+ * thread after all that has happened. A race that is told is a real one. */
 #include "cudart/runtime.h"
 
 #include <unistd.h>
@@ -53,27 +53,24 @@ void tutor_order_released(const void *lock) {
     learn(knowledge_of(lock), own_knowledge());
 }
 
-/* Calls that only queue work promise nothing about what has happened. */
-void tutor_order_call(const Request *request) {
-    switch (request->call) {
-    case CALL_BLOCK:
-        if (request->sync.kind < SYNC_ONCE || request->sync.kind == SYNC_SLEEP) return;
-        break;
-    case CALL_COPY:
-        if (request->copy.asynchronous && request->copy.to - PROTOCOL_DEVICE_BASE < PROTOCOL_DEVICE_SPAN)
-            return;
-        break;
-    case CALL_YIELD:
-    case CALL_FIND_KERNEL:
-    case CALL_LAUNCH:
-    case CALL_CHECK_COPY:
-    case CALL_FILL:
-    case CALL_STREAM_WAIT:
-    case CALL_EVENT_RECORD:
-    case CALL_HOST_FUNCTION: return;
-    default: break;
-    }
-    tutor_order_after_all();
+/* The device stands for a lock: work that is queued, and signals to kernels, release it, and a thread that
+ * waits for work or hears from a kernel takes it. */
+void tutor_order_device(bool hears) {
+    (hears ? tutor_order_taken : tutor_order_released)(&tutor_runtime);
+}
+
+void tutor_order_call(const Request *request, bool has_returned) {
+    uint32_t call = request->call;
+    bool only_queues =
+        call == CALL_COPY && request->copy.asynchronous && tutor_is_mapped((void *)request->copy.to);
+    bool waits = call == CALL_NEXT_CALLBACK || call == CALL_EXIT || call == CALL_STREAM_SYNC ||
+                 call == CALL_STREAM_QUERY || call == CALL_DEVICE_SYNC ||
+                 (call >= CALL_EVENT_SYNC && call <= CALL_EVENT_TIME) || (call == CALL_COPY && !only_queues);
+    if (has_returned ? waits : call >= FIRST_CUDA_CALL || call == CALL_NEXT_CALLBACK)
+        tutor_order_device(has_returned);
+    if (has_returned && call == CALL_BLOCK && request->sync.kind >= SYNC_ONCE &&
+        request->sync.kind != SYNC_SLEEP && request->sync.kind != SYNC_CONDITION)
+        tutor_order_after_all();
 }
 
 static bool is_unordered(const Stamp *stamp) {
@@ -167,11 +164,10 @@ void tutor_race_forget(const void *address, size_t size) {
 
 /* A word that the program was never seen to write may have been released by a library. */
 void tutor_order_atomic(const Access *access) {
-    tutor_self->has_fenced |= !access->size;
+    tutor_self->has_fenced |= !access->size && access->writes;
     if (!is_watched()) return;
     Cell *cell = cell_of((uintptr_t)access->address);
-    bool orders = !access->relaxed || tutor_self->has_fenced;
-    if (!access->writes && orders && cell->signals != SIGNALS_RELAXED) tutor_order_after_all();
+    if (!access->writes && !access->relaxed && cell->signals != SIGNALS_RELAXED) tutor_order_after_all();
     if (access->writes && cell->signals != SIGNALS_RELEASE)
-        cell->signals = orders ? SIGNALS_RELEASE : SIGNALS_RELAXED;
+        cell->signals = access->relaxed && !tutor_self->has_fenced ? SIGNALS_RELAXED : SIGNALS_RELEASE;
 }

@@ -59,7 +59,7 @@ typedef struct Thread {
     const void *region;    /* whose end it waits at: GCC gives that call no line of its own */
     struct Member *member; /* its place in an OpenMP team */
     struct Pool *pool;     /* the OpenMP workers that it has started */
-    bool has_fenced;       /* so its relaxed atomics may release or acquire */
+    bool has_fenced;       /* with a release, which its relaxed writes then carry */
     int team_size;         /* from omp_set_num_threads, or 0 */
 } Thread;
 
@@ -118,7 +118,8 @@ static inline bool tutor_is_mapped(const volatile void *address) {
     return (uintptr_t)address - PROTOCOL_DEVICE_BASE < PROTOCOL_DEVICE_SPAN;
 }
 
-/* One access by the program, or a fence, which has no bytes. `frame` is that of the hook, which it called. */
+/* One access by the program, or half of a fence, which has no bytes, and releases if it writes. `frame` is
+ * that of the hook, which it called. */
 typedef struct {
     const volatile void *address;
     size_t size;
@@ -193,8 +194,9 @@ void tutor_order_taken(const void *lock);
 void tutor_order_released(const void *lock);
 /* For any other way of synchronising. */
 void tutor_order_after_all(void);
-/* After the call has returned. */
-void tutor_order_call(const Request *request);
+void tutor_order_device(bool hears);
+/* Before the call, and after it. */
+void tutor_order_call(const Request *request, bool has_returned);
 
 /* heap.c */
 void tutor_heap_start(void);

@@ -27,7 +27,7 @@ int pthread_cond_destroy(pthread_cond_t *condition) {
 
 static int wait_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t deadline) {
     /* A signal that is sent without the mutex can come between the test and the wait. */
-    tutor_point(YIELD_LOCK);
+    tutor_point(YIELD_WAIT);
     pthread_mutex_unlock(mutex);
     bool signalled = tutor_block(NULL, SYNC_CONDITION, condition, 0, deadline);
     pthread_mutex_lock(mutex);
@@ -137,6 +137,7 @@ int pthread_barrier_wait(pthread_barrier_t *barrier) {
     if (++state->arrived < state->expected)
         return !tutor_block(NULL, SYNC_BARRIER, state, 0, PROTOCOL_FOREVER);
     state->arrived = 0;
+    tutor_order_after_all();
     tutor_signal(state, UINT32_MAX);
     return PTHREAD_BARRIER_SERIAL_THREAD;
 }

@@ -153,7 +153,9 @@ bool capture_intercepts(Message *message, int *status) {
     if (!message->host->captures->len) return false;
     Call call = message->request->call;
     uint64_t handle = handle_in(message);
-    bool has_event = call == CALL_STREAM_WAIT || (call >= CALL_EVENT_RECORD && call <= CALL_EVENT_TIME);
+    /* A flag makes a wait or a record external: a node of the graph like any other. */
+    bool has_event = (call == CALL_STREAM_WAIT || (call >= CALL_EVENT_RECORD && call <= CALL_EVENT_TIME)) &&
+                     !message->request->queue.flags;
     Stream *stream = handle ? stream_of(message, handle) : NULL;
     Event *event = has_event && (stream || call > CALL_EVENT_RECORD) ? event_of(message) : NULL;
     bool in_capture = stream && frontier_is_live(&stream->frontier);

@@ -101,6 +101,7 @@ void host_free(Host *host) {
                         host->reliances,    host->misuses, host->races};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) g_array_unref(arrays[i]);
     clock_clear(&host->known);
+    clock_clear(&host->told);
     g_string_chunk_free(host->strings);
     g_string_free(host->printed, true);
     close(host->memory_fd);

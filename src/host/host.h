@@ -51,8 +51,9 @@ const char *host_unprinted(const Host *host);
 /* Once it has ended, this only says again how. */
 HostEnd host_run(Host *host);
 bool host_program_has_gone(const Host *host);
-/* In some of a lesson's runs, sleeps and time limits end at once. */
-bool host_was_hurried(const Host *host);
+/* In some of a lesson's runs, sleeps and time limits end at once. An abort or an exit may then be a wait's
+ * own report of its timeout, as no other crash can. */
+bool host_may_have_stopped_at_limit(const Host *host);
 
 /* Who would have ended a wait that has no holder, had they not been held up themselves. */
 typedef struct {

@@ -168,7 +168,8 @@ static void queue_kernel(Message *message, const PtxFunction *function, Stream *
     Work *work = work_queue(message, stream, WORK_KERNEL, host_string(host, "kernel %s", function->display));
     work->spec = (LaunchSpec){.kernel = function,
                               .dynamic_shared = (uint32_t)launch->shared,
-                              .cooperative = launch->cooperative != 0};
+                              .cooperative = launch->cooperative != 0,
+                              .heard = host->heard};
     memcpy(work->spec.grid, launch->grid, sizeof launch->grid);
     memcpy(work->spec.block, launch->block, sizeof launch->block);
     for (uint64_t i = 0; i < message->request->size; i++)

@@ -112,6 +112,8 @@ typedef enum {
     YIELD_POINT,  /* before something that another thread could see */
     YIELD_LOCK,   /* before taking a lock */
     YIELD_WROTE,  /* between a write that other threads can see and the next CUDA call */
+    YIELD_SIGNAL, /* before an atomic write */
+    YIELD_WAIT,   /* between testing a condition and waiting for it */
     YIELD_POLITE, /* the program asked to give way */
     YIELD_FUEL,   /* it has computed for a while */
 } Yield;

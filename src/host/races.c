@@ -1,4 +1,4 @@
-/* Keeps the races that a host thread is part of, for the analysis. */
+/* Races that a host thread or a copy is part of, and the order that passes through the host. */
 #include "host/state.h"
 
 /* A person reads the first few. */
@@ -31,10 +31,72 @@ int on_access(Message *message) {
     KernelAccess rival;
     host->spent += MIN(access.size, DEVICE_MEMORY_LIMIT) / sizeof(uint32_t);
     if (access.size == 0)
-        device_host_fences(host->device);
+        device_host_fences(host->device, access.writes);
     else if (!device_host_accesses(host->device, &access, &rival))
         keep(host,
              (HostRace){rival.address, message->thread->id, HOST_NONE, message->site,
                         .kernel_site = rival.site, .writes = access.writes, .other_writes = rival.writes});
     return 0;
+}
+
+/* A thread that reads mapped memory may learn of any work that has written there. */
+void races_hear_device(Host *host) {
+    host->heard = device_host_listens(host->device);
+    clock_join(host, &host->known, &host->told);
+    for (guint i = 0; i < host->running->len; i++) {
+        const Work *kernel = host->running->pdata[i];
+        if (device_launch_view(host->device, kernel->launch)->writes_mapped)
+            clock_join(host, &host->known, &kernel->after);
+    }
+}
+
+static bool side_races(Host *host, const Work *move, const Work *kernel, bool writes) {
+    enum { CHECKED_BYTES = 4096 };
+    HostAccess access = {writes ? move->copy.to : move->copy.from, MIN(move->copy.width, CHECKED_BYTES),
+                         writes, false};
+    KernelAccess rival;
+    if (!device_launch_clashes(host->device, kernel->launch, &access, &rival)) return false;
+    keep(host, (HostRace){rival.address, move->thread, HOST_NONE, move->site, .kernel_site = rival.site,
+                          .writes = writes, .other_writes = rival.writes, .move = move});
+    return true;
+}
+
+/* A kernel that polls or fences may be ordered with copies by flags, which are not followed. */
+static void check_move(Host *host, const Work *move, const Work *kernel) {
+    const LaunchView *launch = device_launch_view(host->device, kernel->launch);
+    if (clock_covers(&move->after, kernel) || clock_covers(&kernel->after, move) || launch->polls ||
+        launch->fences || launch->signals_host)
+        return;
+    if (!side_races(host, move, kernel, true) && move->kind == WORK_COPY)
+        side_races(host, move, kernel, false);
+}
+
+static void note_move(Host *host, Work *move) {
+    host->latest_moves[host->moves++ % LATEST_MOVES] = move;
+    for (guint i = host->launches->len; i-- > 0 && host->launches->len - i <= LATEST_MOVES;) {
+        const Work *kernel = host->launches->pdata[i];
+        if (kernel->state == WORK_DONE) check_move(host, move, kernel);
+    }
+    if (!copy_goes_to_host(host, &move->copy)) return;
+    clock_learn(host, &host->told, move);
+    if (move->kind != WORK_COPY) return;
+    device_host_fetches(host->device, move->copy.from, move->copy.width);
+    host->heard = device_host_listens(host->device);
+}
+
+/* What a kernel has told by signals is followed thread by thread. Its plain writes are taken to tell all. */
+static void note_kernel(Host *host, Work *kernel) {
+    for (uint32_t i = 0; i < MIN(host->moves, LATEST_MOVES); i++)
+        check_move(host, host->latest_moves[i], kernel);
+    const LaunchView *launch = device_launch_view(host->device, kernel->launch);
+    if (launch->signals_host)
+        clock_join(host, &host->told, &kernel->after);
+    else if (launch->writes_mapped)
+        clock_learn(host, &host->told, kernel);
+}
+
+void races_note_finished(Host *host, Work *work) {
+    device_meets_host(host->device);
+    if (work->kind == WORK_KERNEL) note_kernel(host, work);
+    if (work->kind == WORK_COPY || work->kind == WORK_FILL) note_move(host, work);
 }

@@ -154,12 +154,6 @@ static void account(Host *host, const Request *request) {
     host->pace = watched && host->alone ? MIN(host->pace * 2, FASTEST_PACE) : FIRST_PACE;
 }
 
-/* A kernel can tell the host through mapped memory that its results are ready. */
-static void learn_from_mapped_memory(Host *host) {
-    for (; host->launches_seen < host->launches->len; host->launches_seen++)
-        clock_learn(host, &host->known, host->launches->pdata[host->launches_seen]);
-}
-
 static int dispatch(Message *message) {
     uint32_t call = message->request->call;
     if (call >= FIRST_CUDA_CALL && message->thread->function)
@@ -174,7 +168,7 @@ static void serve_call(Message *message) {
     const Request *request = message->request;
     account(host, request);
     what_if_moved(host, thread, NULL, thread->site);
-    if (request->saw_mapped) learn_from_mapped_memory(host);
+    if (request->saw_mapped) races_hear_device(host);
     thread->site = message->site;
     thread->call = message->name;
     thread->yield = YIELD_POINT;

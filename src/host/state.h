@@ -9,6 +9,7 @@
 /* The driver's queue of launches and copies is finite, and a call that finds it full waits. */
 enum { STREAM_DEPTH = 1024 };
 
+enum { LATEST_MOVES = 64 };       /* copies and fills that a kernel is checked against */
 enum { STREAM_NON_BLOCKING = 1 }; /* as a flag */
 
 typedef struct Work Work;
@@ -142,7 +143,7 @@ typedef struct {
 
     Yield yield;
     uint64_t last_step, skew, priority;
-    uint32_t streak, early_wakes;
+    uint32_t streak, early_wakes, condition_waits;
     uint32_t same_watches; /* calls in a row with one `watched` */
 
     /* See loops.c. */
@@ -175,13 +176,14 @@ typedef struct {
     uint32_t thread;
 } LostSignal;
 
-/* `other` made the earlier access. If it is HOST_NONE, a kernel did, at `kernel_site`. */
+/* `other` made the other access. If it is HOST_NONE, a kernel did, at `kernel_site`. */
 typedef struct {
     uint64_t address;
     uint32_t thread, other;
     HostSite site, other_site;
     Site kernel_site;
     bool writes, other_writes;
+    const Work *move; /* the copy or fill that made this one, or NULL */
 } HostRace;
 
 /* What holding work back has cost since the hold began; see overlap.c. */
@@ -225,9 +227,13 @@ struct Host {
     GPtrArray *graphs, *captures; /* the latter are those being captured */
     uint64_t graph_parts;
     GPtrArray *works, *ready, *running, *launches;
-    uint32_t unfinished, launches_seen;
+    uint32_t unfinished;
     uint64_t carried; /* by all unfinished work */
     Clock known;      /* to the host, whichever thread learned it */
+    /* See races.c. */
+    Clock told;
+    uint32_t heard, moves;
+    Work *latest_moves[LATEST_MOVES];
     Kernel *kernels;
 
     int memory_fd;
@@ -235,11 +241,12 @@ struct Host {
     GHashTable *buffers; /* by base */
 
     Random random;
-    bool serial;      /* see overlap.c */
-    bool eager;       /* every kernel is loaded from the start */
-    bool device_last; /* even after threads that are held back */
-    bool hasty;       /* sleeps and timeouts may end at once */
-    bool alone;       /* the thread that runs was all that could */
+    bool serial;            /* see overlap.c */
+    bool eager;             /* every kernel is loaded from the start */
+    bool device_last;       /* even after threads that are held back */
+    bool hasty;             /* sleeps and timeouts may end at once */
+    HostSite spurious_site; /* of the last wait that was woken with no signal, or 0 */
+    bool alone;             /* the thread that runs was all that could */
     uint64_t now, pace, steps, spent, allowance;
     DeviceStatus device_status;
     bool device_checked; /* it is stuck, and nothing has happened since */
@@ -373,6 +380,8 @@ Handler on_profile, on_find_kernel, on_kernel_info, on_allow_shared, on_launch;
 
 /* races.c */
 Handler on_race, on_access;
+void races_hear_device(Host *host);
+void races_note_finished(Host *host, Work *work);
 
 /* turns.c */
 void turns_begin(Host *host);

@@ -177,6 +177,7 @@ int on_stream_wait(Message *message) {
     Stream *stream = stream_of(message, message->request->queue.stream);
     const Event *event = stream ? event_of(message) : NULL;
     if (!event) return CUDA_INVALID_HANDLE;
+    if (capture_takes(message, on_stream_wait)) return CUDA_SUCCESS;
     HOST_COUNT(message->host, event_waits);
     if (event->record) stream_wait_for(message, stream, event->record);
     return CUDA_SUCCESS;
@@ -202,6 +203,7 @@ int on_event_record(Message *message) {
     Stream *stream = stream_of(message, message->request->queue.stream);
     Event *event = stream ? event_of(message) : NULL;
     if (!event) return CUDA_INVALID_HANDLE;
+    if (capture_takes(message, on_event_record)) return CUDA_SUCCESS;
     event_clear(event);
     event->record = work_queue(message, stream, WORK_RECORD, "an event");
     work_submit(message->host, event->record);

@@ -138,6 +138,12 @@ int on_block(Message *message) {
     if (request->sync.kind >= SYNC_COUNT) return garbled(message);
     if (waits_for_thread(request->sync.kind) && request->sync.other >= host->threads->len)
         return garbled(message);
+    /* A condition variable may wake a thread with no signal. */
+    if (request->sync.kind == SYNC_CONDITION && turns_are_unfair(host) &&
+        thread->condition_waits++ % 2 == 0) {
+        host->spurious_site = message->site;
+        return 0;
+    }
     thread->state = THREAD_BLOCKED;
     thread->sync.kind = request->sync.kind;
     thread->sync.object = request->sync.object;

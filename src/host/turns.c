@@ -2,6 +2,8 @@
  * depends on the schedule's strategy and seed alone. */
 #include "host/state.h"
 
+#include <signal.h>
+
 enum {
     STARVED_STEPS = 200, /* nobody is passed over for longer, so every strategy is fair */
     /* A thread on a long streak takes ever longer turns, and may be polling for those that it keeps out. */
@@ -45,8 +47,8 @@ void turns_begin(Host *host) {
     host->device_priority = random_next(&host->random) >> 40;
 }
 
-bool host_was_hurried(const Host *host) {
-    return host->hasty;
+bool host_may_have_stopped_at_limit(const Host *host) {
+    return host->hasty && (host->end != HOST_CRASHED || host->end_signal == SIGABRT);
 }
 
 bool turns_are_unfair(const Host *host) {
@@ -84,7 +86,8 @@ static bool is_delayed(const Host *host, const Thread *thread) {
         return host->live->len > 1 && hash_mix(hash_add(schedule->seed, thread->site)) % 3 == 0;
     if (schedule->strategy != STRATEGY_SPLIT && schedule->strategy != STRATEGY_AHEAD) return false;
     if (thread->state != THREAD_READY) return false;
-    return thread->yield == YIELD_WROTE || (thread->yield == YIELD_LOCK && thread->holds->len);
+    return thread->yield == YIELD_WROTE || thread->yield == YIELD_SIGNAL || thread->yield == YIELD_WAIT ||
+           (thread->yield == YIELD_LOCK && thread->holds->len);
 }
 
 /* Lower goes first. Each fits in 40 bits. */
@@ -115,7 +118,7 @@ static bool gives_way(const Thread *thread) {
 }
 
 static uint64_t rank(Host *host, const Actor *actor) {
-    enum { STARVED, ORDINARY, POLITE, DELAYED, TIER_SHIFT = 48 };
+    enum { STARVED, ORDINARY, POLITE, DELAYED, SIGNALLING, WAITING, TIER_SHIFT = 48 };
     const Thread *thread = actor->thread;
     uint64_t since = thread ? thread->last_step : actor->work ? actor->work->ready_step : host->device_step;
     bool polite = thread ? gives_way(thread) : !actor->work && host->slices_in_a_row >= SLICES_IN_A_ROW;
@@ -126,7 +129,12 @@ static uint64_t rank(Host *host, const Actor *actor) {
     if (polite && !(unfair && thread)) return ((uint64_t)POLITE << TIER_SHIFT) + since;
     if (thread && is_delayed(host, thread) && host->device_last)
         return ((uint64_t)ORDINARY << TIER_SHIFT) + UINT32_MAX;
-    if (thread && is_delayed(host, thread)) return ((uint64_t)DELAYED << TIER_SHIFT) + since;
+    /* A wake-up is lost if a thread is about to wait, and another then signals with no lock. */
+    uint64_t tier = !thread                         ? 0
+                    : thread->yield == YIELD_WAIT   ? WAITING
+                    : thread->yield == YIELD_SIGNAL ? SIGNALLING
+                                                    : DELAYED;
+    if (thread && is_delayed(host, thread)) return (tier << TIER_SHIFT) + since;
     return ((uint64_t)ORDINARY << TIER_SHIFT) + preference(host, actor, since);
 }
 

@@ -173,7 +173,7 @@ static void mark_done(Host *host, Work *work, GQueue *instant) {
 
 void work_finish(Host *host, Work *work) {
     GQueue instant = G_QUEUE_INIT;
-    if (!takes_no_time(work)) device_meets_host(host->device);
+    if (!takes_no_time(work)) races_note_finished(host, work);
     for (; work; work = g_queue_pop_head(&instant)) mark_done(host, work, &instant);
     for (guint i = 0; i < host->live->len; i++) {
         Thread *thread = host->live->pdata[i];

@@ -1,7 +1,7 @@
 #include "run/trial.h"
 
 #include "analysis/explain.h"
-#include "host/host.h"
+#include "analysis/host.h"
 
 /* About 50,000 warps, which is as many as can be simulated quickly. */
 enum { ROOMY_THREADS = 3 << 19 };
@@ -65,7 +65,7 @@ static bool host_stopped_at_limit(const SimRun *run) {
         if (finding->severity == SEVERITY_ERROR && finding->kind != KIND_CRASH) return false;
         stopped |= finding->kind == KIND_CRASH;
     }
-    return stopped && host_was_hurried(run->host);
+    return stopped && host_may_have_stopped_at_limit(run->host);
 }
 
 static SimRun *run_fairly(const Search *search, Simulation *simulation, const Schedule *schedule,
@@ -101,5 +101,6 @@ SimRun *trial_run_once(const Search *search, Simulation *simulation, uint32_t in
     else if (run->end == RUN_FINISHED && run->exit_status != 0 && !findings_have_error(run->findings))
         findings_add(run->findings, sim_run_exit_finding(run));
     explain_gave_up(run->device, run->findings);
+    explain_spurious_wake(run->host, run->findings);
     return run;
 }

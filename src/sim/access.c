@@ -68,6 +68,12 @@ static bool reopen(Access *access, unsigned lane) {
     if (!window_for_step(access->step, lane, address, access->size, access->flags, &access->window))
         return false;
     access->accessor = shadow_accessor(access->step, access->flags, is_shared_address(address));
+    LaunchView *launch = step_tally(access->step);
+    bool strong = access->flags & ACCESS_STRONG,
+         tells_host = access->window.mapped && access->flags & ACCESS_WRITES;
+    launch->polls |= strong && access->step->instr->flags & PTX_DECIDES && !is_shared_address(address);
+    launch->writes_mapped |= tells_host;
+    launch->signals_host |= tells_host && strong;
     return true;
 }
 

@@ -67,6 +67,7 @@ typedef struct {
     uint32_t grid[3], block[3]; /* the caller has checked them against CUDA's limits and the profile */
     uint32_t dynamic_shared;
     bool cooperative;
+    uint32_t heard;            /* the last result of device_host_listens before the host asked for it, or 0 */
     const uint8_t *parameters; /* laid out as kernel->parameters says; copied */
 } LaunchSpec;
 
@@ -106,7 +107,16 @@ typedef struct {
 
 /* False if it races with `*rival`, a plain access by a kernel that still runs. */
 bool device_host_accesses(Device *device, const HostAccess *access, KernelAccess *rival);
-void device_host_fences(Device *device);
+/* Has the launch made a plain access, in any memory, that would race with this one if nothing ordered them?
+ */
+bool device_launch_clashes(const Device *device, uint32_t launch, const HostAccess *access,
+                           KernelAccess *rival);
+void device_host_fences(Device *device, bool releases);
+/* The host has read mapped memory. Returns, for LaunchSpec, all that kernels have released through it so far.
+ */
+uint32_t device_host_listens(Device *device);
+/* A copy brings these bytes to the host, and with them whatever a signal among them has released. */
+void device_host_fetches(Device *device, uint64_t address, uint64_t size);
 /* Work in a stream starts or ends, which may carry a signal either way. */
 void device_meets_host(Device *device);
 

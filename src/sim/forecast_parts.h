@@ -1,4 +1,5 @@
-/* What is measured of a loop: forecast_pass.c records it, and forecast.c draws the conclusions. */
+/* What is measured of a loop: forecast_pass.c records it, forecast_offer.c weighs it, and forecast.c leaps.
+ */
 #pragma once
 
 #include "sim/forecast.h"
@@ -29,6 +30,7 @@ typedef struct {
     Site poll;          /* that decides on it, or 0 */
     LaneMask lanes, changers;
     uint8_t size;
+    bool moves, moved; /* in this pass, and in the last */
     bool is_disturbed; /* another warp has changed it */
 } Cell;
 
@@ -52,12 +54,23 @@ typedef struct Forecast {
     uint32_t measurements_left;
     uint64_t reach; /* of a leap with no limit in sight */
     uint64_t releases;
-    bool has_floats, sleeps, has_barrier, exchanges;
+    uint32_t swaps; /* in the first pass */
+    bool sleeps, has_barrier, exchanges;
     Pass passes[2];
     PtxRow counters[3][COUNTER_LIMIT]; /* the carried registers, at the same times as a cell's values */
     GArray *cells;
     Offer offer;
+    /* A wait may count epochs of many tries. A forecast by epochs takes for its passes only those in which a
+     * value changes that had stood still. */
+    bool by_epochs, in_step;
+    uint32_t moved; /* a bit for each carried register of its first lane, in the last pass */
+    uint64_t last[COUNTER_LIMIT];
     struct Forecast *next;
 } Forecast;
 
 void forecast_drop(Warp *warp, Forecast *forecast);
+/* How far a carried register, or a cell, moves on each pass; 0 unless it made two equal steps. */
+uint64_t forecast_counter_step(const Forecast *forecast, uint32_t index, unsigned lane);
+uint64_t forecast_cell_step(const Cell *cell);
+/* Fills in `offer`. False if no pass can be skipped. */
+bool forecast_make_offer(const Device *device, const Warp *warp, Forecast *forecast);

@@ -36,7 +36,7 @@ static void note_gap(const Step *step, Pass *pass, const uint64_t *left, const u
 
 /* The bits of a float move by equal steps only until its exponent changes, which is a limit like any other.
  */
-static void note_computation(const Step *step, Forecast *forecast, Pass *pass) {
+static void note_computation(const Step *step, Pass *pass) {
     const PtxInstr *instr = step->instr;
     if (instr->flags & PTX_COMPARES && instr->flags & PTX_DECIDES)
         note_gap(step, pass, step_source(step, 0), step_source(step, 1), low_bytes(UINT64_MAX, instr->size));
@@ -44,7 +44,6 @@ static void note_computation(const Step *step, Forecast *forecast, Pass *pass) {
         if (instr->src[i].kind != PTX_REGISTER) continue;
         unsigned fraction_bits = (instr->size == sizeof(float) ? FLT_MANT_DIG : DBL_MANT_DIG) - 1;
         note_gap(step, pass, step_source(step, i), NULL, (UINT64_C(1) << fraction_bits) - 1);
-        forecast->has_floats = true;
     }
 }
 
@@ -54,14 +53,19 @@ static bool is_in_inner_loop(const Step *step, const Forecast *forecast, uint32_
            (step->group->context != forecast->context && step->instr->loop != PTX_NOWHERE);
 }
 
+static bool is_swap(const PtxInstr *instr) {
+    return instr->op == PTX_ATOMIC && instr->variant >= PTX_ATOM_EXCH;
+}
+
 /* False if the loop does something that cannot be skipped. An inner loop's comparisons are its own business.
  */
 static bool note(const Step *step, Forecast *forecast, uint32_t pc) {
     const PtxInstr *instr = step->instr;
     Pass *pass = &forecast->passes[forecast->stage];
+    forecast->swaps += is_swap(instr) && forecast->stage == FIRST_PASS;
     switch (instr->op) {
     case PTX_COMPUTE:
-        if (!is_in_inner_loop(step, forecast, pc)) note_computation(step, forecast, pass);
+        if (!is_in_inner_loop(step, forecast, pc)) note_computation(step, pass);
         return pass->comparisons->len <= COMPARISON_LIMIT;
     case PTX_MBARRIER:
         note_places(step, step->lanes, pass);
@@ -110,10 +114,10 @@ static void note_touch(const Step *step, unsigned lane, const Touch *touch, bool
     cell->is_disturbed |=
         cell->size != touch->size || cell->values[2] != bytes_load(touch->bytes, touch->size);
     cell->values[2] = writes ? touch->value : bytes_load(touch->bytes, touch->size);
+    cell->moves |= touch->changed;
     if (touch->changed) cell->changers |= lane_bit(lane);
     if (!writes && step->instr->flags & PTX_DECIDES) cell->poll = step->site;
-    bool swaps = step->instr->op == PTX_ATOMIC && step->instr->variant >= PTX_ATOM_EXCH;
-    if (writes && swaps && !touch->changed && !is_shared_address(touch->address))
+    if (writes && is_swap(step->instr) && !touch->changed && !is_shared_address(touch->address))
         forecast->passes[forecast->stage].lost |= lane_bit(lane);
 }
 

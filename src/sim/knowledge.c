@@ -16,21 +16,22 @@ Knowledge *knowledge_ref(Knowledge *knowledge) {
     return knowledge;
 }
 
-static void unref(Knowledge *knowledge) {
+void knowledge_unref(void *tree) {
+    Knowledge *knowledge = tree;
     if (!knowledge || --knowledge->references) return;
-    unref(knowledge->side[0]);
-    unref(knowledge->side[1]);
+    knowledge_unref(knowledge->side[0]);
+    knowledge_unref(knowledge->side[1]);
     g_free(knowledge);
 }
 
 void knowledge_clear(Knowledge **knowledge) {
-    unref(*knowledge);
+    knowledge_unref(*knowledge);
     *knowledge = NULL;
 }
 
 void knowledge_set(Knowledge **into, Knowledge *value) {
     knowledge_ref(value);
-    unref(*into);
+    knowledge_unref(*into);
     *into = value;
 }
 
@@ -84,7 +85,7 @@ void knowledge_learn(Knowledge **into, uint64_t key, uint32_t time) {
     Knowledge *leaf = g_new(Knowledge, 1);
     *leaf = (Knowledge){.prefix = key, .time = time, .references = 1};
     knowledge_join(into, leaf);
-    unref(leaf);
+    knowledge_unref(leaf);
 }
 
 uint32_t knowledge_time(const Knowledge *knowledge, uint64_t key) {

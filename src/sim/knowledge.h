@@ -9,6 +9,7 @@
 typedef struct Knowledge Knowledge;
 
 Knowledge *knowledge_ref(Knowledge *knowledge);
+void knowledge_unref(void *tree);
 void knowledge_clear(Knowledge **knowledge);
 void knowledge_set(Knowledge **into, Knowledge *value);
 void knowledge_join(Knowledge **into, Knowledge *other);

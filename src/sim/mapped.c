@@ -35,6 +35,7 @@ static void *word_key(uint64_t address) {
 
 void mapped_clear(Mapped *mapped) {
     knowledge_clear(&mapped->fenced);
+    g_clear_pointer(&mapped->heard, g_ptr_array_unref);
     g_clear_pointer(&mapped->signals, g_hash_table_unref);
     news_clear(&mapped->known);
     news_clear(&mapped->seen);
@@ -144,9 +145,29 @@ bool device_host_accesses(Device *device, const HostAccess *access, KernelAccess
     return !stamp;
 }
 
-void device_host_fences(Device *device) {
-    device->mapped.fenced_at = device->mapped.time;
-    news_join(&device->mapped.known, &device->mapped.seen);
+void device_host_fences(Device *device, bool releases) {
+    if (releases)
+        device->mapped.fenced_at = device->mapped.time;
+    else
+        news_join(&device->mapped.known, &device->mapped.seen);
+}
+
+uint32_t device_host_listens(Device *device) {
+    GPtrArray **heard = &device->mapped.heard;
+    if (!device->told_host) return 0;
+    if (!*heard) *heard = g_ptr_array_new_with_free_func(knowledge_unref);
+    if (!(*heard)->len || (*heard)->pdata[(*heard)->len - 1] != device->told_host)
+        g_ptr_array_add(*heard, knowledge_ref(device->told_host));
+    return (*heard)->len;
+}
+
+void device_host_fetches(Device *device, uint64_t address, uint64_t size) {
+    const Allocation *allocation = memory_holding(&device->memory, address, size);
+    for (uint64_t at = address; allocation && allocation->region.has_words && at < address + size;
+         at = (at | 3) + 1) {
+        const Word *word = region_word(&allocation->region, at - allocation->view.base);
+        if (word) knowledge_join(&device->told_host, word->released);
+    }
 }
 
 void device_meets_host(Device *device) {

@@ -34,6 +34,11 @@ static bool other_launch_before(const Device *device, const Launch *earlier, con
            (earlier->view.finished && earlier->finished_at <= later->heard_host_at);
 }
 
+static const Knowledge *told_through_host(const Device *device, const Launch *launch) {
+    if (launch->heard_host_at) return device->told_host;
+    return launch->heard ? device->mapped.heard->pdata[launch->heard - 1] : NULL;
+}
+
 /* Under lockstep a warp's instructions run one after another; only lanes of one store can collide. */
 static bool warp_orders(const Step *step, const Stamp *earlier) {
     if (step->device->config.model == MODEL_MODERN) return earlier->time < step->warp->synced_at;
@@ -48,7 +53,8 @@ Ordering order_of(const Step *step, unsigned lane, const Stamp *earlier) {
     if (launch != block->launch && other_launch_before(step->device, launch, block->launch)) return ORDERED;
     const Sight *own = warp->order ? &warp->order[lane].sight : &block->sight;
     if (order_covers(own->known, earlier) || order_covers(block->sight.known, earlier)) return ORDERED;
-    if (launch != block->launch && order_covers(step->device->told_host, earlier)) return ORDERED;
+    if (launch != block->launch && order_covers(told_through_host(step->device, block->launch), earlier))
+        return ORDERED;
     bool seen = order_covers(own->seen, earlier) || order_covers(own->near, earlier) ||
                 order_covers(block->sight.seen, earlier) || order_covers(block->sight.near, earlier);
     return seen ? ORDERED_IF_ACQUIRED : UNORDERED;
@@ -168,13 +174,8 @@ static Knowledge *release_of(const Step *step, unsigned lane, bool wide) {
     return release;
 }
 
-static void drop_knowledge(void *data) {
-    Knowledge *knowledge = data;
-    knowledge_clear(&knowledge);
-}
-
 static void publish_within(Block *block, const Word *word, Knowledge *release) {
-    if (!block->released) block->released = g_hash_table_new_full(NULL, NULL, NULL, drop_knowledge);
+    if (!block->released) block->released = g_hash_table_new_full(NULL, NULL, NULL, knowledge_unref);
     Knowledge *all = knowledge_ref(g_hash_table_lookup(block->released, word));
     knowledge_join(&all, release);
     g_hash_table_insert(block->released, (void *)word, all);

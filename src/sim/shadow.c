@@ -104,6 +104,26 @@ const Stamp *shadow_plain_read(const Region *region, uint64_t offset) {
     return NULL;
 }
 
+bool device_launch_clashes(const Device *device, uint32_t launch, const HostAccess *access,
+                           KernelAccess *rival) {
+    const Allocation *allocation = memory_holding(&device->memory, access->address, access->size);
+    for (uint64_t at = access->address; allocation && at < access->address + access->size;
+         at = (at | 3) + 1) {
+        uint64_t offset = at - allocation->view.base;
+        const Stamp *stamps[] = {shadow_last_write(&allocation->region, offset),
+                                 access->writes ? shadow_plain_read(&allocation->region, offset) : NULL};
+        for (size_t i = 0; i < G_N_ELEMENTS(stamps); i++) {
+            const Stamp *stamp = stamps[i];
+            if (!stamp || stamp->what & ACCESS_STRONG ||
+                thread_block(device, stamp->thread)->launch != launch)
+                continue;
+            *rival = (KernelAccess){at, stamp->what >> 8, stamp->what & ACCESS_WRITES};
+            return true;
+        }
+    }
+    return false;
+}
+
 void shadow_overwritten(Region *region, uint64_t offset, uint64_t size) {
     for (uint64_t at = offset; at < offset + size;) {
         Word *word = region_word(region, at);

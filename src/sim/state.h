@@ -184,6 +184,7 @@ struct Launch {
     uint32_t first_unordered; /* all launches before this one are ordered before it */
     ThreadId settled_below;
     uint32_t finished_before;            /* how many launches there were when it finished */
+    uint32_t heard;                      /* see LaunchSpec */
     uint64_t finished_at, heard_host_at; /* in the device's instructions */
 };
 
@@ -210,6 +211,7 @@ typedef struct {
     uint32_t time, fenced_at, met_at;
     uint32_t pages;      /* that hold HostStamps */
     Knowledge *fenced;   /* all that came before a fence or release at system scope */
+    GPtrArray *heard;    /* of Knowledge: `told_host`, at each time that the host listened */
     GHashTable *signals; /* from a word's address to its News, or NULL */
     News known, seen;    /* the latter by relaxed reads, and so only after a fence */
 } Mapped;

@@ -93,6 +93,17 @@ SCENARIO(fork_and_join) {
     REQUIRE(cell(2) == 7);
 }
 
+// expect: pass
+SCENARIO(external_event) {
+    prepare(), begin();
+    scale_and_add<<<1, 1, 0, origin>>>(cells, 1, 3);
+    OK(cudaEventRecordWithFlags(event, origin, cudaEventRecordExternal));
+    OK(cudaGraphLaunch(instantiate(end()), origin));
+    OK(cudaStreamWaitEvent(side, event));
+    scale_and_add<<<1, 1, 0, side>>>(cells, 2, 0);
+    REQUIRE(cell(0) == 6);
+}
+
 // expect: fail data-race
 SCENARIO(branches_race) {
     prepare();

@@ -1,4 +1,4 @@
-// Data that passes through mapped memory while a kernel runs.
+// Data that passes between the host and a kernel while the kernel runs.
 #include "scenario.h"
 
 #include <cuda/atomic>
@@ -192,4 +192,59 @@ SCENARIO(host_refills_too_early) {
 // expect: pass data-race overwrites what the host used
 SCENARIO(kernel_refills_too_early) {
     swap_with_kernel(cuda::memory_order_release, RELAXED);
+}
+
+// expect: pass data-race no release at system scope
+SCENARIO(host_fence_only_acquires) {
+    to_kernel(RIGHT, [](Box *box) {
+        box->data[40] = 1;
+        cuda::atomic_thread_fence(cuda::memory_order_acquire);
+        Flag(box->ready).store(1, RELAXED);
+    });
+}
+
+__global__ void fill_and_count(int *cells, int *count) {
+    cells[blockIdx.x] = 1; // @some_blocks_are_awaited
+    Flag(*count).fetch_add(1);
+}
+
+__global__ void add_cells(int *cells) {
+    cells[4] = cells[0] + cells[1] + cells[2] + cells[3]; // @some_blocks_are_awaited
+}
+
+// The host waits until so many of four blocks have counted themselves, and launches in another stream.
+static void relay(int blocks, bool by_copying) {
+    int *cells, *count = &new_box()->done;
+    cudaStream_t streams[2];
+    for (cudaStream_t &stream : streams) OK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    OK(cudaMalloc(&cells, 6 * sizeof *cells));
+    OK(cudaMemset(cells, 0, 6 * sizeof *cells));
+    OK(cudaDeviceSynchronize());
+    fill_and_count<<<4, 1, 0, streams[0]>>>(cells, by_copying ? cells + 5 : count);
+    while (Flag(*count).load() < blocks)
+        if (by_copying) OK(cudaMemcpy(count, cells + 5, sizeof *count, cudaMemcpyDeviceToHost));
+    add_cells<<<1, 1, 0, streams[1]>>>(cells);
+    OK(cudaDeviceSynchronize());
+}
+
+// expect: pass
+SCENARIO(all_blocks_are_awaited) {
+    relay(4, false);
+    relay(4, true);
+}
+
+// expect: fail data-race
+SCENARIO(some_blocks_are_awaited) {
+    relay(3, false);
+}
+
+// expect: pass data-race cudaMemsetAsync races with a kernel
+SCENARIO(fill_in_another_stream) {
+    int *cells;
+    cudaStream_t streams[2];
+    for (cudaStream_t &stream : streams) OK(cudaStreamCreate(&stream));
+    OK(cudaMalloc(&cells, 5 * sizeof *cells));
+    OK(cudaMemset(cells, 0, 5 * sizeof *cells));
+    OK(cudaMemsetAsync(cells, 1, sizeof *cells, streams[0])); // @fill_in_another_stream
+    add_cells<<<1, 1, 0, streams[1]>>>(cells);
 }

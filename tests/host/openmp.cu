@@ -167,7 +167,7 @@ SCENARIO(ready_too_early) {
     }
 }
 
-// expect: inconclusive unsupported GOMP_task
+// expect: inconclusive unsupported an OpenMP task
 SCENARIO(tasks) {
 #pragma omp task
     puts("task");

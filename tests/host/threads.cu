@@ -336,6 +336,38 @@ SCENARIO(heap_is_reused) {
     two.join();
 }
 
+// expect: fail missed-signal when nobody was waiting
+SCENARIO(atomic_set_outside_the_mutex) {
+    std::atomic<bool> stop{false};
+    int jobs = 0;
+    auto work = [&] {
+        for (std::unique_lock hold(first); !stop || jobs; jobs -= jobs > 0)
+            changed.wait(hold, [&] { return stop || jobs; });
+    };
+    std::thread one(work), two(work);
+    for (int i = 0; i < 3; i++) Guard{first}, changed.notify_one();
+    stop = true;
+    changed.notify_all(); // @atomic_set_outside_the_mutex
+    one.join();
+    two.join();
+}
+
+// A CUDA call orders host threads only if it waits for what another queued.
+// expect: pass data-race host threads race on tally
+SCENARIO(checked_before_the_lock) {
+    auto once = [] {
+        cudaStream_t stream;
+        OK(cudaStreamCreate(&stream));
+        if (tally) return; // @checked_before_the_lock
+        Guard hold(first);
+        OK(cudaDeviceSynchronize());
+        tally = 1; // @checked_before_the_lock
+    };
+    std::thread other(once);
+    once();
+    other.join();
+}
+
 static int first_use() {
     static int value = tally + 1;
     return value;

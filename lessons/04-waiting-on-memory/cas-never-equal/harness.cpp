@@ -9,7 +9,8 @@ void test(Harness &h) {
     auto growth = h.inout<float>("growth", count);
     for (int fund = 0; fund < count; fund++) growth[fund] = 1;
     for (int i = 0; i < n; i++) {
-        funds[i] = i % count;
+        // Most days are of fund 1, so that a thread can lose nearly as often as there are threads.
+        funds[i] = i < 2 * count ? i % count : 1;
         factors[i] = h.between(0, 1) ? h.real(1.01f, 1.05f) : h.real(0.95f, 0.99f);
     }
     // Fund 0 has two unknown days, so one of them meets a NaN under every schedule.

@@ -1,5 +1,5 @@
 // Ways for the host to wait for a kernel, as fixes for the lesson in tests/support/dodges. They are one file
-// so that it is compiled once: tests/e2e/host-waits.sh sets the lesson's size to the line of the one to
+// so that it is compiled once: tests/e2e/course-waits.sh sets the lesson's size to the line of the one to
 // judge.
 #include "../support/dodges/solutions/center/parts.cuh"
 

@@ -1,0 +1,14 @@
+#!/bin/bash
+# A wait that gives up fails, however it counts and however high its limit, and one that holds out passes.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+cp -r "$ROOT/tests/support/dodges" pack
+while IFS=: read -r file line wait; do
+    sampled || continue
+    sed -i "s/^sizes = .*/sizes = $line/" pack/lessons/*/center/lesson.ini
+    run tutor check center --pack pack --backend sim --json --file "$ROOT/tests/$file"
+    expected='["pass",false]'
+    [[ $wait == *GIVES_UP* ]] && expected='["fail",true]'
+    json "${file%/*}: ${wait#    }" '[.verdict, any(.findings[]; .kind == "data-race" or .kind == "wrong-result")]' "$expected"
+done < <(cd "$ROOT/tests" && grep -nE '^ +(GIVES_UP|HOLDS_OUT) ' device/limits.cu host/limits.cu)
