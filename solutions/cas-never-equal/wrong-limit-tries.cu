@@ -1,4 +1,4 @@
-// expect: ends-when-swapped
+// expect: ends-when-swapped | wrong-result
 // A thread that loses a hundred times drops its factor.
 
 // Multiplies daily growth factors into each fund's total.

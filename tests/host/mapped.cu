@@ -204,6 +204,7 @@ SCENARIO(host_fence_only_acquires) {
 }
 
 __global__ void fill_and_count(int *cells, int *count) {
+    for (volatile int work = 0; work < 200 * blockIdx.x; work = work + 1) continue;
     cells[blockIdx.x] = 1; // @some_blocks_are_awaited
     Flag(*count).fetch_add(1);
 }

@@ -12,6 +12,8 @@ void test(Harness &h) {
         // Most days are of fund 1, so that a thread can lose nearly as often as there are threads.
         funds[i] = i < 2 * count ? i % count : 1;
         factors[i] = h.between(0, 1) ? h.real(1.01f, 1.05f) : h.real(0.95f, 0.99f);
+        // On a quiet day the total hardly moves, and yet a swap that missed it has failed.
+        if (i % 8 == 7) factors[i] = 1.000001f;
     }
     // Fund 0 has two unknown days, so one of them meets a NaN under every schedule.
     factors[0] = factors[count] = __builtin_nanf("");
@@ -21,7 +23,7 @@ void test(Harness &h) {
     h.require(__builtin_isnan(growth[0]), "growth[0] is %g, but that fund has an unknown factor", growth[0]);
     for (int fund = 1; fund < count; fund++) {
         double product = 1;
-        for (int i = fund; i < n; i += count) product *= factors[i];
+        for (int i = 0; i < n; i++) product *= funds[i] == fund ? factors[i] : 1;
         h.expect(growth, fund, product, 1e-4);
     }
 }

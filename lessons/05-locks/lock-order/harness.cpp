@@ -17,6 +17,8 @@ void test(Harness &h) {
         transfers[i] = {from, (from + h.between(1, accounts - 1)) % accounts, h.between(1, 500)};
         // Some payments are answered, so that every seed has a cycle.
         if (i % 8 == 1) transfers[i] = {transfers[i - 1].to, transfers[i - 1].from, h.between(501, 999)};
+        // Two accounts keep paying each other, so that any two blocks can form one too.
+        if (i % 8 == 5) transfers[i] = {i / 8 % 2, 1 - i / 8 % 2, h.between(1, 500)};
     }
 
     h.run([&] { settle(transfers.ptr, n, balances.ptr, locks.ptr); });
