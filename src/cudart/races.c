@@ -162,12 +162,21 @@ void tutor_race_forget(const void *address, size_t size) {
     }
 }
 
-/* A word that the program was never seen to write may have been released by a library. */
+/* A word that the program was never seen to write may be a library's, or updated by code that OpenMP made. */
 void tutor_order_atomic(const Access *access) {
     tutor_self->has_fenced |= !access->size && access->writes;
     if (!is_watched()) return;
     Cell *cell = cell_of((uintptr_t)access->address);
-    if (!access->writes && !access->relaxed && cell->signals != SIGNALS_RELAXED) tutor_order_after_all();
+    bool acquires = cell->signals == SIGNALS_NONE || (cell->signals == SIGNALS_RELEASE && !access->relaxed);
+    if (!access->writes && acquires) tutor_order_after_all();
     if (access->writes && cell->signals != SIGNALS_RELEASE)
         cell->signals = access->relaxed && !tutor_self->has_fenced ? SIGNALS_RELAXED : SIGNALS_RELEASE;
+}
+
+/* std::exception_ptr counts its owners inside the C++ library, and the last one destroys the exception. */
+#define RELEASE_EXCEPTION "_ZNSt15__exception_ptr13exception_ptr10_M_releaseEv"
+void tutor_release_exception(void *pointer) __asm__(RELEASE_EXCEPTION);
+__attribute__((weak)) void tutor_release_exception(void *pointer) {
+    tutor_order_after_all();
+    ((__typeof__(&tutor_release_exception))tutor_real(RELEASE_EXCEPTION))(pointer);
 }

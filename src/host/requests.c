@@ -110,7 +110,7 @@ static const Service SERVICES[CALL_COUNT] = {
     [CALL_EVENT_RECORD] = {.handle = on_event_record},
     [CALL_EVENT_SYNC] = {.handle = on_event_sync},
     [CALL_EVENT_QUERY] = {.handle = on_event_query},
-    [CALL_EVENT_TIME] = {.handle = on_event_time, .private = true},
+    [CALL_EVENT_TIME] = {.handle = on_event_time},
     [CALL_HOST_FUNCTION] = {.handle = on_host_function},
     [CALL_CAPTURE_BEGIN] = {.handle = on_capture_begin},
     [CALL_CAPTURE_END] = {.handle = on_capture_end},

@@ -214,7 +214,9 @@ int on_event_time(Message *message) {
     const Event *event = event_of(message);
     if (!event || !event->record || !event->timed) return CUDA_INVALID_HANDLE;
     message->thread->reply.values[0] = event->record->finished_at;
-    return event->record->state == WORK_DONE ? CUDA_SUCCESS : CUDA_NOT_READY;
+    if (event->record->state == WORK_DONE) return CUDA_SUCCESS;
+    message->thread->yield = YIELD_POLITE;
+    return CUDA_NOT_READY;
 }
 
 int on_host_function(Message *message) {

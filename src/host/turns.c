@@ -117,8 +117,13 @@ static bool gives_way(const Thread *thread) {
            (thread->yield == YIELD_FUEL && (!thread->streak || thread->streak > LITTLE));
 }
 
+/* A wake-up is lost if a thread is about to wait, and another then signals with no lock. */
+static uint64_t further_delay(const Thread *thread) {
+    return thread->yield == YIELD_WAIT ? 2 : thread->yield == YIELD_SIGNAL;
+}
+
 static uint64_t rank(Host *host, const Actor *actor) {
-    enum { STARVED, ORDINARY, POLITE, DELAYED, SIGNALLING, WAITING, TIER_SHIFT = 48 };
+    enum { STARVED, ORDINARY, POLITE, DELAYED, TIER_SHIFT = 48 };
     const Thread *thread = actor->thread;
     uint64_t since = thread ? thread->last_step : actor->work ? actor->work->ready_step : host->device_step;
     bool polite = thread ? gives_way(thread) : !actor->work && host->slices_in_a_row >= SLICES_IN_A_ROW;
@@ -129,12 +134,7 @@ static uint64_t rank(Host *host, const Actor *actor) {
     if (polite && !(unfair && thread)) return ((uint64_t)POLITE << TIER_SHIFT) + since;
     if (thread && is_delayed(host, thread) && host->device_last)
         return ((uint64_t)ORDINARY << TIER_SHIFT) + UINT32_MAX;
-    /* A wake-up is lost if a thread is about to wait, and another then signals with no lock. */
-    uint64_t tier = !thread                         ? 0
-                    : thread->yield == YIELD_WAIT   ? WAITING
-                    : thread->yield == YIELD_SIGNAL ? SIGNALLING
-                                                    : DELAYED;
-    if (thread && is_delayed(host, thread)) return (tier << TIER_SHIFT) + since;
+    if (thread && is_delayed(host, thread)) return ((DELAYED + further_delay(thread)) << TIER_SHIFT) + since;
     return ((uint64_t)ORDINARY << TIER_SHIFT) + preference(host, actor, since);
 }
 

@@ -91,8 +91,9 @@ static void run_in_line(const Step *step) {
     case PTX_COPY_GROUP: copies_run(step); break;
     case PTX_NOTHING: break;
     case PTX_FENCE:
-        mapped_note_fence(step);
+        mapped_before_fence(step);
         order_fence(step);
+        mapped_after_fence(step);
         step_tally(step)->fences += lane_count(step->lanes);
         observe_step(step, EVENT_FENCE, step->lanes);
         break;

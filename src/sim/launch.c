@@ -22,6 +22,7 @@ static void free_block(Device *device, Block *block) {
 
 static void forget_order(Block *block) {
     sight_clear(&block->sight);
+    knowledge_clear(&block->flushed);
     FOR_LANES(id, block->barriers_used) {
         sight_clear(&block->barriers[id].sight);
         block->barriers[id] = (Barrier){0};

@@ -41,9 +41,12 @@ void mapped_clear(Mapped *mapped) {
     news_clear(&mapped->seen);
 }
 
-void mapped_note_fence(const Step *step) {
+void mapped_before_fence(const Step *step) {
     FOR_LANES(lane, acquires(step->instr) ? step->lanes : 0)
     order_learn_host_time(step, lane, HOST_ACQUIRED, order_host_time(step, lane, HOST_SEEN));
+}
+
+void mapped_after_fence(const Step *step) {
     if (releases(step->instr)) order_share(step->warp, step->lanes, &step->device->mapped.fenced);
 }
 

@@ -4,8 +4,9 @@
 
 #include "sim/state.h"
 
-/* Before the fence's own work, so that it passes on what it acquires. */
-void mapped_note_fence(const Step *step);
+/* A fence passes on what it acquires, from the host or to it, so these go on either side of its own work. */
+void mapped_before_fence(const Step *step);
+void mapped_after_fence(const Step *step);
 void mapped_note_read(const Step *step, unsigned lane, const Region *region, uint64_t offset,
                       uint64_t address);
 void mapped_note_write(const Step *step, unsigned lane, const Region *region, uint64_t offset,

@@ -138,8 +138,12 @@ static bool is_release(const PtxInstr *instr) {
     return instr->order == PTX_RELEASE || instr->order == PTX_ACQ_REL;
 }
 
-bool order_releases(const Step *step, unsigned lane) {
+static bool releases_itself(const Step *step, unsigned lane) {
     return is_release(step->instr) || (step->warp->order && step->warp->order[lane].fence[0].time);
+}
+
+bool order_releases(const Step *step, unsigned lane) {
+    return releases_itself(step, lane) || step->warp->flushed || step->warp->block->flushed;
 }
 
 void order_share(Warp *warp, LaneMask lanes, Knowledge **into) {
@@ -189,7 +193,12 @@ static bool fences_agree(const Step *step, unsigned lane) {
 /* An atomic passes on what earlier writes released; a store starts afresh. */
 void order_publish(const Step *step, unsigned lane, Word *word, bool mapped) {
     if (step->instr->op == PTX_STORE) knowledge_clear(&word->released);
-    if (!order_releases(step, lane)) return;
+    Knowledge *const flushed[] = {step->warp->block->flushed, step->warp->flushed};
+    for (size_t i = 0; i < G_N_ELEMENTS(flushed); i++) {
+        knowledge_join(&word->released, flushed[i]);
+        if (mapped) knowledge_join(&step->device->told_host, flushed[i]);
+    }
+    if (!releases_itself(step, lane)) return;
     Knowledge *release = release_of(step, lane, false);
     if (!is_shared_address(word->address)) {
         publish_within(step->warp->block, word, release);
@@ -215,6 +224,21 @@ static void gather(Sight *into, const Warp *warp, LaneMask lanes) {
     }
 }
 
+/* Threads may fence before a barrier, and leave the signal to one of them after it. A reader's fence that
+ * follows the signal cannot come before theirs in the one order of all such fences, and so follows their
+ * writes.
+ */
+static void gather_fences(Knowledge **into, const Warp *warp, LaneMask lanes, uint32_t since) {
+    const Knowledge *previous = NULL;
+    FOR_LANES(lane, warp->order ? lanes : 0) {
+        const typeof(*warp->order->fence) *fence = &warp->order[lane].fence[1];
+        if (fence->time <= since) continue;
+        if (fence->known != previous) knowledge_join(into, fence->known);
+        previous = fence->known;
+        knowledge_learn(into, thread_key(warp->first_thread + lane), fence->time);
+    }
+}
+
 static void scatter(Device *device, Warp *warp, LaneMask lanes, const Sight *from) {
     if (!from->known && !from->near && !from->seen) return;
     FOR_LANES(lane, lanes) {
@@ -228,6 +252,7 @@ static void scatter(Device *device, Warp *warp, LaneMask lanes, const Sight *fro
 void order_sync_warp(Device *device, Warp *warp, LaneMask lanes) {
     Sight all = {0};
     gather(&all, warp, lanes);
+    gather_fences(&warp->flushed, warp, lanes, warp->synced_at);
     if (lanes == warp->live)
         warp->synced_at = ++warp->block->clock;
     else
@@ -238,17 +263,20 @@ void order_sync_warp(Device *device, Warp *warp, LaneMask lanes) {
 
 /* Threads that have exited count as having arrived, as they do on the GPU. */
 void order_sync_block(Block *block) {
+    uint32_t before = block->synced_at;
     block->synced_at = ++block->clock;
     for (uint32_t i = 0; i < block->launch->warps; i++) {
         Warp *warp = &block->warps[i];
         if (!warp->order) continue;
         gather(&block->sight, warp, ALL_LANES);
+        gather_fences(&block->flushed, warp, ALL_LANES, before);
         for (unsigned lane = 0; lane < WARP_SIZE; lane++) sight_clear(&warp->order[lane].sight);
     }
 }
 
 void order_arrive(Warp *warp, Sight *barrier) {
     gather(barrier, warp, warp->live);
+    gather_fences(&warp->block->flushed, warp, warp->live, 0);
     order_share(warp, warp->live, &barrier->known);
 }
 
@@ -280,4 +308,5 @@ void order_forget_warp(Warp *warp) {
         knowledge_clear(&warp->order[lane].fence[1].known);
     }
     g_clear_pointer(&warp->order, g_free);
+    knowledge_clear(&warp->flushed);
 }

@@ -115,6 +115,7 @@ typedef struct Warp {
     uint8_t *local; /* lane by lane, local_size bytes each */
     uint32_t register_capacity, predicate_capacity, local_size;
     LaneOrder *order;          /* one for each lane, once any needs it */
+    Knowledge *flushed;        /* all that its lanes had fenced for the GPU before a __syncwarp */
     struct Poison *poison;     /* once it holds an undefined value */
     struct Probe *probe;       /* kept for reuse */
     struct Forecast *forecast; /* a list, while waits with limits are being measured */
@@ -149,6 +150,7 @@ struct Block {
     uint32_t clock;         /* ticks at each synchronising event of any of its threads */
     uint32_t synced_at;     /* the time of its last barrier of all threads */
     Sight sight;            /* of all its threads */
+    Knowledge *flushed;     /* as a warp's, before a barrier */
     GHashTable *released;   /* Word to what an acquire from within this block learns */
     GArray *arrived_copies; /* that end on an mbarrier, at which nobody has waited since */
     Actor first_exit;

@@ -42,6 +42,25 @@ __global__ void relay(int *data, int *flags) {
     if (threadIdx.x == 0) __threadfence(), atomicExch(&flags[blockIdx.x], 1);
 }
 
+// Each writer fences for itself, and one signals for all after a barrier. The numbers are the threads, the
+// fence, and whether there is a barrier.
+// case fenced_by_each 64 2 1 => unraced
+// case fenced_by_each 32 2 1 => unraced
+// case fenced_by_each 64 1 1 => fail data-race @fenced-by-each
+// case fenced_by_each 64 2 0 => fail data-race @fenced-by-each
+__global__ void fenced_by_each(int *data, int *flag, int scope, bool meet) {
+    if (blockIdx.x == 0) {
+        data[threadIdx.x] = 1; // @fenced-by-each
+        fence(scope);
+        if (meet) blockDim.x > 32 ? __syncthreads() : __syncwarp();
+        if (threadIdx.x == 0) atomicExch(flag, 1);
+    } else {
+        while (!atomicAdd(flag, 0)) {}
+        __threadfence();
+        data[threadIdx.x]++;
+    }
+}
+
 // case after_fence => fail data-race @after-fence
 __global__ void after_fence(int *data, int *flag) {
     if (blockIdx.x == 0) {
@@ -242,6 +261,7 @@ int main(int, char **argv) {
         cudaLaunchCooperativeKernel((void *)message, NUMBER(1), 64 / NUMBER(1), arguments);
         return expect(data + 1, 5);
     }
+    CASE(fenced_by_each) fenced_by_each<<<2, NUMBER(1)>>>(ints(64), ints(1), NUMBER(2), NUMBER(3));
     CASE(relay) return cudaLaunchCooperativeKernel((void *)relay, 4, 64, arguments), expect(data + 255, 2);
     CASE(after_fence) after_fence<<<2, 1>>>(data, flag);
     CASE(volatile_flag) volatile_flag<<<1, 64>>>(flag);

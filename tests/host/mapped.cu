@@ -234,6 +234,26 @@ SCENARIO(all_blocks_are_awaited) {
     relay(4, true);
 }
 
+// One fence both receives the other blocks' writes and passes them on to the host.
+__global__ void last_block_tells(Box *box, int *count) {
+    box->data[blockIdx.x] = 1;
+    __threadfence();
+    if (atomicAdd(count, 1) < gridDim.x - 1) return;
+    __threadfence_system();
+    Flag(box->ready).store(1, RELAXED);
+    while (!Flag(box->done).load()) continue;
+}
+
+// expect: pass
+SCENARIO(told_by_the_last_block) {
+    Box *box = new_box();
+    last_block_tells<<<4, 1>>>(box, &new_box()->done);
+    acquire(box);
+    REQUIRE(box->data[0] + box->data[1] + box->data[2] + box->data[3] == 4);
+    Flag(box->done).store(1);
+    OK(cudaDeviceSynchronize());
+}
+
 // expect: fail data-race
 SCENARIO(some_blocks_are_awaited) {
     relay(3, false);
