@@ -1,4 +1,5 @@
 #include "sim/forecast_parts.h"
+#include "sim/spin.h"
 
 enum {
     MARGIN = 2, /* passes that are left for the loop to make itself */
@@ -8,6 +9,8 @@ enum {
     /* A wait that is nested or retried must get through all its tries before the others are given their turn.
      * In warp instructions: enough for that, and few enough that endless retries hold nobody up for long. */
     UNFAIR_LENGTH = 1 << 17,
+    /* One that has not ended by then may only be counting round, and is left to be proved a spin. */
+    LAST_PASS = 256,
     FAR_OFF = 1 << 26, /* passes */
 };
 
@@ -20,6 +23,7 @@ void forecast_drop(Warp *warp, Forecast *forecast) {
     *link = forecast->next;
     for (int i = 0; i < 2; i++) g_array_unref(forecast->passes[i].comparisons);
     g_array_unref(forecast->cells);
+    g_hash_table_unref(forecast->actions);
     g_free(forecast);
 }
 
@@ -54,6 +58,7 @@ static Forecast *begin(const Device *device, Warp *warp, const Group *group, con
     forecast->began_at = pass;
     forecast->reach = MAX(pass, 2 * MARGIN);
     forecast->releases = device->releases;
+    forecast->actions = g_hash_table_new(NULL, NULL);
     forecast->cells = g_array_new(false, false, sizeof(Cell));
     for (int i = 0; i < 2; i++)
         forecast->passes[i].comparisons = g_array_new(false, false, sizeof(Comparison));
@@ -63,12 +68,18 @@ static Forecast *begin(const Device *device, Warp *warp, const Group *group, con
     return warp->forecast = forecast;
 }
 
+/* A proof that is under way would take the leap for a pass. */
+static bool may_leap(const Device *device, const Forecast *forecast) {
+    return !device->hashing && forecast->releases == device->releases;
+}
+
 static Forecast *partner_in(const Warp *other, const Forecast *forecast) {
     Forecast *partner = forecast_of(other, forecast->context, forecast->loop, ALL_LANES, forecast->by_epochs);
     return partner && partner->stage == OFFERED && partner->began_at == forecast->began_at ? partner : NULL;
 }
 
-static bool agree(Block *block, const Forecast *forecast) {
+static bool agree(const Device *device, Block *block, const Forecast *forecast) {
+    if (!may_leap(device, forecast)) return false;
     Offer common = forecast->offer;
     for (const Warp *other = block->warps; other < block->warps + block->launch->warps; other++) {
         const Forecast *partner = partner_in(other, forecast);
@@ -83,6 +94,7 @@ static bool agree(Block *block, const Forecast *forecast) {
         Forecast *partner = partner_in(other, forecast);
         if (!partner) continue;
         partner->offer = common;
+        partner->reach = forecast->reach;
         partner->stage = AGREED;
     }
     return true;
@@ -101,15 +113,19 @@ static void move_cell(Warp *warp, const Cell *cell, uint64_t by) {
         }
 }
 
-static void move_on(Warp *warp, const PtxFrame *frame, const Forecast *forecast, uint64_t passes) {
+static void move_on(const Device *device, Warp *warp, Forecast *forecast, LaneMask lanes, uint64_t passes) {
+    PtxFrame frame = warp_frame(device, warp, forecast->context);
     const PtxOperands carried = forecast->loop->carried;
     for (uint32_t i = 0; i < carried.count; i++)
-        FOR_LANES(lane, carried.items[i].kind == PTX_REGISTER ? forecast->lanes : 0)
-    frame->registers[carried.items[i].index].lane[lane] += passes * forecast_counter_step(forecast, i, lane);
-    for (guint i = 0; i < forecast->cells->len; i++) {
-        const Cell *cell = &g_array_index(forecast->cells, Cell, i);
-        if (cell->changers & forecast->lanes) move_cell(warp, cell, passes * forecast_cell_step(cell));
+        FOR_LANES(lane, carried.items[i].kind == PTX_REGISTER ? lanes : 0)
+    frame.registers[carried.items[i].index].lane[lane] += passes * forecast_counter_step(forecast, i, lane);
+    for (guint i = 0; i < forecast->cells->len && forecast->releases == device->releases; i++) {
+        Cell *cell = &g_array_index(forecast->cells, Cell, i);
+        if (!(cell->changers & lanes)) continue;
+        move_cell(warp, cell, passes * forecast_cell_step(cell));
+        cell->changers = 0;
     }
+    spin_abandon_loop(warp, lanes, forecast->loop);
 }
 
 static bool keep_others_out(Device *device) {
@@ -141,11 +157,11 @@ static uint64_t passes_to_skip(const Forecast *forecast) {
     return most < FAR_OFF || most < forecast->reach ? most : rounded(forecast, forecast->reach);
 }
 
-static bool leap(Device *device, Warp *warp, const PtxFrame *frame, const Forecast *forecast) {
+static bool leap(Device *device, Warp *warp, Forecast *forecast, LaneMask lanes) {
     const Offer *offer = &forecast->offer;
     uint64_t passes = passes_to_skip(forecast);
-    if (!offer->poller.thread || !passes || forecast->releases != device->releases) return false;
-    move_on(warp, frame, forecast, passes);
+    if (!offer->poller.thread || !passes) return false;
+    move_on(device, warp, forecast, lanes, passes);
     if (!device->gave_up.thread) device->gave_up = offer->poller;
     keep_others_out(device);
     return true;
@@ -153,16 +169,25 @@ static bool leap(Device *device, Warp *warp, const PtxFrame *frame, const Foreca
 
 typedef enum { MEASURING, REFUSED, STOOD, LEAPT } Outcome;
 
-static Outcome advance(Device *device, Warp *warp, Forecast *forecast) {
+/* Once a block has agreed, every lane must leap, though a warp may come to the loop's head in parts. */
+static Outcome leap_as_agreed(Device *device, Warp *warp, Forecast *forecast, LaneMask lanes) {
+    if (forecast->stage == OFFERED && !agree(device, warp->block, forecast)) return REFUSED;
+    bool has_leapt = leap(device, warp, forecast, lanes & forecast->lanes);
+    forecast->lanes &= ~lanes;
+    return forecast->lanes ? MEASURING : has_leapt ? LEAPT : STOOD;
+}
+
+static Outcome advance(Device *device, Warp *warp, Forecast *forecast, LaneMask lanes) {
+    if (forecast->stage >= OFFERED) return leap_as_agreed(device, warp, forecast, lanes);
+    forecast->lanes &= lanes;
     PtxFrame frame = warp_frame(device, warp, forecast->context);
-    if (forecast->stage <= SECOND_PASS) take_reading(&frame, forecast, (int)forecast->stage + 1);
+    take_reading(&frame, forecast, (int)forecast->stage + 1);
     if (forecast->stage == SECOND_PASS && !forecast_make_offer(device, warp, forecast)) return REFUSED;
-    if (forecast->stage == FIRST_PASS || (forecast->stage == SECOND_PASS && forecast->has_barrier)) {
+    if (forecast->stage == FIRST_PASS || forecast->has_barrier) {
         forecast->stage++;
         return MEASURING;
     }
-    if (forecast->stage == OFFERED && !agree(warp->block, forecast)) return REFUSED;
-    return leap(device, warp, &frame, forecast) ? LEAPT : STOOD;
+    return may_leap(device, forecast) && leap(device, warp, forecast, forecast->lanes) ? LEAPT : STOOD;
 }
 
 static bool has_begun_an_epoch(const PtxFrame *frame, Forecast *forecast) {
@@ -192,18 +217,19 @@ static Outcome follow_epochs(Device *device, Warp *warp, Forecast *forecast, uin
     PtxFrame frame = warp_frame(device, warp, forecast->context);
     bool begun = has_begun_an_epoch(&frame, forecast) && pass - forecast->began_at > 2;
     if (begun && !forecast->in_step) take_reading(&frame, forecast, 0);
-    Outcome outcome = begun && forecast->in_step ? advance(device, warp, forecast) : MEASURING;
+    Outcome outcome =
+        begun && forecast->in_step ? advance(device, warp, forecast, forecast->lanes) : MEASURING;
     forecast->in_step |= begun;
-    if (outcome != MEASURING || !keep_others_out(device))
+    if (outcome != MEASURING || forecast->has_barrier || !keep_others_out(device))
         forecast_drop(warp, forecast);
-    else if (forecast->stage <= SECOND_PASS)
+    else
         forget_pass(&forecast->passes[forecast->stage]);
     return outcome;
 }
 
 static void follow_passes(Device *device, Warp *warp, const Group *group, Forecast *forecast, uint32_t pass) {
     const PtxLoop *loop = forecast->loop;
-    Outcome outcome = advance(device, warp, forecast);
+    Outcome outcome = advance(device, warp, forecast, group->lanes);
     if (outcome == MEASURING) return;
     uint32_t further = outcome == LEAPT ? FURTHER_MEASUREMENTS : forecast->measurements_left;
     uint64_t reach = forecast->reach;
@@ -212,7 +238,8 @@ static void follow_passes(Device *device, Warp *warp, const Group *group, Foreca
     if (is_a_counted_wait && device->config.schedule->strategy <= STRATEGY_REVERSED &&
         !forecast_of(warp, group->context, loop, group->lanes, true) && keep_others_out(device))
         begin(device, warp, group, loop, pass)->by_epochs = true;
-    if (!further) return;
+    if (!further || (pass > LAST_PASS && !forecast_of(warp, group->context, loop, group->lanes, true)))
+        return;
     forecast = begin(device, warp, group, loop, pass);
     forecast->measurements_left = further - 1;
     forecast->reach = MIN(reach + reach / 2, UINT64_MAX / 4);
@@ -228,7 +255,6 @@ void forecast_loop_head(Device *device, Warp *warp, const Group *group, const Pt
         if (forecast) forecast_drop(warp, forecast);
         begin(device, warp, group, loop, pass)->measurements_left = FURTHER_MEASUREMENTS;
     } else if (forecast) {
-        forecast->lanes &= group->lanes;
         follow_passes(device, warp, group, forecast, pass);
     } else if (pass >= 2 && !(pass & (pass - 1)) && mark->polls != warp->block->polls &&
                loop->carried.count <= COUNTER_LIMIT) {

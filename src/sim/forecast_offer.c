@@ -1,19 +1,9 @@
 /* Decides from two measured passes how many more could be skipped. */
 #include "sim/forecast_parts.h"
 
-/* The step of a value that made two equal ones, or else 0. */
-static uint64_t even_step(uint64_t first, uint64_t second, uint64_t third) {
-    return third - second == second - first ? third - second : 0;
-}
-
-uint64_t forecast_counter_step(const Forecast *forecast, uint32_t index, unsigned lane) {
-    if (forecast->loop->carried.items[index].kind != PTX_REGISTER) return 0;
-    return even_step(forecast->counters[0][index].lane[lane], forecast->counters[1][index].lane[lane],
-                     forecast->counters[2][index].lane[lane]);
-}
-
 uint64_t forecast_cell_step(const Cell *cell) {
-    return cell->is_disturbed ? 0 : even_step(cell->values[0], cell->values[1], cell->values[2]);
+    uint64_t step = cell->values[2] - cell->values[1];
+    return !cell->is_disturbed && step == cell->values[1] - cell->values[0] ? step : 0;
 }
 
 static bool is_deciding(const PtxLoop *loop, PtxOperand value) {
@@ -21,6 +11,31 @@ static bool is_deciding(const PtxLoop *loop, PtxOperand value) {
         if (loop->deciding.items[i].kind == value.kind && loop->deciding.items[i].index == value.index)
             return true;
     return false;
+}
+
+static uint64_t step_in_pass(const Forecast *forecast, uint32_t index, unsigned lane, int pass) {
+    return forecast->counters[pass + 1][index].lane[lane] - forecast->counters[pass][index].lane[lane];
+}
+
+uint64_t forecast_counter_step(const Forecast *forecast, uint32_t index, unsigned lane) {
+    uint64_t first = step_in_pass(forecast, index, lane, 0), second = step_in_pass(forecast, index, lane, 1);
+    bool counts = first == second || forecast->totals >> index & 1;
+    return counts && forecast->loop->carried.items[index].kind == PTX_REGISTER ? MIN(first, second) : 0;
+}
+
+/* A total of jittered sleeps rises unevenly. Where nothing else counts, it is moved by the lesser of its
+ * steps. */
+static uint32_t find_totals(const Forecast *forecast) {
+    enum { LONGEST_SLEEP = 1 << 24 };
+    uint32_t totals = 0;
+    for (uint32_t i = 0; i < forecast->loop->carried.count && forecast->sleeps; i++) {
+        bool rises = is_deciding(forecast->loop, forecast->loop->carried.items[i]);
+        FOR_LANES(lane, forecast->lanes)
+        rises &= step_in_pass(forecast, i, lane, 0) - 1 < LONGEST_SLEEP &&
+                 step_in_pass(forecast, i, lane, 1) - 1 < LONGEST_SLEEP;
+        totals |= (uint32_t)rises << i;
+    }
+    return totals & (totals - 1) ? 0 : totals;
 }
 
 /* Lanes that lose a swap on every pass, to others that win it, wait for their turn. */
@@ -70,28 +85,60 @@ static bool review_cells(const Warp *warp, const Forecast *forecast, bool conten
 
 static bool is_a_counters_step(const Forecast *forecast, unsigned lane, uint64_t move, uint64_t mask) {
     for (uint32_t i = 0; i < forecast->loop->carried.count; i++) {
-        uint64_t step = forecast_counter_step(forecast, i, lane);
-        if (!((step - move) & mask) || !((step + move) & mask)) return true;
+        for (int pass = 0; pass < 2 && forecast_counter_step(forecast, i, lane); pass++) {
+            uint64_t step = step_in_pass(forecast, i, lane, pass);
+            if (!((step - move) & mask) || !((step + move) & mask)) return true;
+        }
     }
     return false;
 }
 
 /* Beside values that change unevenly, only a gap that moves as a counter does can be trusted. */
-static uint64_t passes_until_a_gap_closes(const Forecast *forecast, bool is_noisy) {
+static uint64_t passes_until_a_gap_closes(const Forecast *forecast, bool is_noisy, bool only_deciding) {
     const Pass *first = &forecast->passes[0], *second = &forecast->passes[1];
     uint64_t soonest = UINT64_MAX;
     for (uint32_t i = 0; i < second->comparisons->len; i++) {
         const Comparison *before = &g_array_index(first->comparisons, Comparison, i),
                          *after = &g_array_index(second->comparisons, Comparison, i);
         uint64_t mask = after->mask;
+        if (only_deciding && !after->decides) continue;
         FOR_LANES(lane, forecast->lanes & before->lanes & after->lanes) {
             uint64_t gap = after->gaps.lane[lane], move = gap - before->gaps.lane[lane];
             uint64_t up = move & mask, down = -move & mask;
-            if (up && (!is_noisy || is_a_counters_step(forecast, lane, move, mask)))
-                soonest = MIN(soonest, up < down ? (-gap & mask) / up : (gap & mask) / down);
+            uint64_t distance = (up < down ? -gap : gap) & mask;
+            bool is_trusted = !is_noisy || is_a_counters_step(forecast, lane, move, mask);
+            if (up && is_trusted && !(forecast->totals && distance > mask / 2))
+                soonest = MIN(soonest, distance / MIN(up, down));
         }
     }
     return soonest;
+}
+
+/* Is there nothing that other passes might do and these did not, but sleep, print, trap or leave? */
+static bool has_shown_all(const Device *device, const Forecast *forecast) {
+    const PtxFunction *function = forecast->context->function;
+    const PtxLoop *loop = forecast->loop;
+    bool can_sleep = false;
+    for (const PtxInstr *instr = function->code + loop->first; instr <= function->code + loop->last;
+         instr++) {
+        if (forecast_is_action(device->module, function, instr) &&
+            !g_hash_table_contains(forecast->actions, instr))
+            return false;
+        can_sleep |= instr->op == PTX_SLEEP;
+    }
+    for (uint32_t i = 0; i < loop->carried.count; i++) {
+        unsigned lane = first_lane(forecast->lanes);
+        bool moves = step_in_pass(forecast, i, lane, 0) || step_in_pass(forecast, i, lane, 1);
+        bool decides = is_deciding(loop, loop->carried.items[i]);
+        if (decides ? !moves : !can_sleep) return false;
+    }
+    return true;
+}
+
+static bool bends_a_counter(const Forecast *forecast) {
+    FOR_LANES(lane, forecast->lanes)
+    if (forecast->passes[0].bent.lane[lane] != forecast->passes[1].bent.lane[lane]) return true;
+    return false;
 }
 
 static bool passes_are_alike(const Device *device, const Warp *warp, const Forecast *forecast) {
@@ -117,6 +164,12 @@ bool forecast_make_offer(const Device *device, const Warp *warp, Forecast *forec
         !review_registers(forecast, contended, offer, &is_noisy) ||
         !review_cells(warp, forecast, contended, offer))
         return false;
-    offer->passes = passes_until_a_gap_closes(forecast, is_noisy);
+    /* What a loop has not shown may hang on any comparison, and cannot be foreseen behind a remainder. Passes
+     * by epochs have been through all its remainders. */
+    bool is_plain = has_shown_all(device, forecast);
+    if (!offer->counts && is_noisy && !contended) forecast->totals = find_totals(forecast);
+    offer->passes = is_plain || !bends_a_counter(forecast) || forecast->by_epochs
+                        ? passes_until_a_gap_closes(forecast, is_noisy, is_plain)
+                        : 0;
     return !contended || could_lose_so_often(warp, forecast);
 }

@@ -12,11 +12,13 @@ typedef struct {
     PtxRow gaps;   /* between its two sides */
     uint64_t mask; /* of the bits that count */
     LaneMask lanes;
+    bool decides;
 } Comparison;
 
 typedef struct {
     PtxRow trails;  /* for each lane, a hash of the places that it went to */
     PtxRow polled;  /* the last of those, if it was polled */
+    PtxRow bent;    /* and of what it has taken remainders of, or the like */
     uint64_t sites; /* a hash of the comparisons' */
     GArray *comparisons;
     LaneMask lost; /* failed to swap */
@@ -56,10 +58,12 @@ typedef struct Forecast {
     uint64_t releases;
     uint32_t swaps; /* in the first pass */
     bool sleeps, has_barrier, exchanges;
+    GHashTable *actions; /* those of its instructions that it has run; see forecast_is_action */
     Pass passes[2];
     PtxRow counters[3][COUNTER_LIMIT]; /* the carried registers, at the same times as a cell's values */
     GArray *cells;
     Offer offer;
+    uint32_t totals; /* a bit for a carried register that is moved though it rises unevenly */
     /* A wait may count epochs of many tries. A forecast by epochs takes for its passes only those in which a
      * value changes that had stood still. */
     bool by_epochs, in_step;
@@ -74,3 +78,5 @@ uint64_t forecast_counter_step(const Forecast *forecast, uint32_t index, unsigne
 uint64_t forecast_cell_step(const Cell *cell);
 /* Fills in `offer`. False if no pass can be skipped. */
 bool forecast_make_offer(const Device *device, const Warp *warp, Forecast *forecast);
+/* Does it touch memory that outlasts a pass, meet other threads, or call code that might? */
+bool forecast_is_action(const PtxModule *module, const PtxFunction *function, const PtxInstr *instr);

@@ -28,7 +28,8 @@ static void note_places(const Step *step, LaneMask lanes, Pass *pass) {
 /* With no right side, the gap closes when the bits wrap round. */
 static void note_gap(const Step *step, Pass *pass, const uint64_t *left, const uint64_t *right,
                      uint64_t mask) {
-    Comparison comparison = {.mask = mask, .lanes = step->lanes};
+    Comparison comparison = {
+        .mask = mask, .lanes = step->lanes, .decides = step->instr->flags & (PTX_DECIDES | PTX_FLOATS)};
     FOR_LANES(lane, step->lanes) comparison.gaps.lane[lane] = left[lane] - (right ? right[lane] : 0);
     g_array_append_val(pass->comparisons, comparison);
     pass->sites = hash_add(pass->sites, step->site);
@@ -38,7 +39,7 @@ static void note_gap(const Step *step, Pass *pass, const uint64_t *left, const u
  */
 static void note_computation(const Step *step, Pass *pass) {
     const PtxInstr *instr = step->instr;
-    if (instr->flags & PTX_COMPARES && instr->flags & PTX_DECIDES)
+    if (instr->flags & PTX_COMPARES)
         note_gap(step, pass, step_source(step, 0), step_source(step, 1), low_bytes(UINT64_MAX, instr->size));
     for (unsigned i = 0; instr->flags & PTX_FLOATS && i < G_N_ELEMENTS(instr->src); i++) {
         if (instr->src[i].kind != PTX_REGISTER) continue;
@@ -53,6 +54,31 @@ static bool is_in_inner_loop(const Step *step, const Forecast *forecast, uint32_
            (step->group->context != forecast->context && step->instr->loop != PTX_NOWHERE);
 }
 
+bool forecast_is_action(const PtxModule *module, const PtxFunction *function, const PtxInstr *instr) {
+    switch (instr->op) {
+    case PTX_LOAD: return instr->space != PTX_FRAME;
+    case PTX_STORE: return instr->space != PTX_FRAME && instr->space != PTX_LOCAL;
+    case PTX_CALL: {
+        uint32_t callee = function->calls[instr->target].callee;
+        return callee == PTX_NOWHERE || module->functions[callee].code;
+    }
+    case PTX_ATOMIC:
+    case PTX_BARRIER:
+    case PTX_WARP:
+    case PTX_MBARRIER: return true;
+    default: return false;
+    }
+}
+
+static void note_bend(const Step *step, Pass *pass) {
+    enum { STRAIGHT = PTX_ADDS | PTX_SUBTRACTS | PTX_MULTIPLIES | PTX_COPIES | PTX_SELECTS | PTX_FLOATS };
+    const PtxInstr *instr = step->instr;
+    if (instr->dst[0].kind != PTX_REGISTER || instr->flags & STRAIGHT) return;
+    for (unsigned i = 0; i < G_N_ELEMENTS(instr->src); i++)
+        FOR_LANES(lane, instr->src[i].kind == PTX_REGISTER ? step->lanes : 0)
+    pass->bent.lane[lane] = hash_add(pass->bent.lane[lane], step_source(step, i)[lane]);
+}
+
 static bool is_swap(const PtxInstr *instr) {
     return instr->op == PTX_ATOMIC && instr->variant >= PTX_ATOM_EXCH;
 }
@@ -63,8 +89,10 @@ static bool note(const Step *step, Forecast *forecast, uint32_t pc) {
     const PtxInstr *instr = step->instr;
     Pass *pass = &forecast->passes[forecast->stage];
     forecast->swaps += is_swap(instr) && forecast->stage == FIRST_PASS;
+    if (instr->op != PTX_COMPUTE && instr->op != PTX_CALL) g_hash_table_add(forecast->actions, (void *)instr);
     switch (instr->op) {
     case PTX_COMPUTE:
+        note_bend(step, pass);
         if (!is_in_inner_loop(step, forecast, pc)) note_computation(step, pass);
         return pass->comparisons->len <= COMPARISON_LIMIT;
     case PTX_MBARRIER:

@@ -257,6 +257,10 @@ void spin_note_jump(Device *device, Warp *warp, const Group *group) {
     spin_abandon(warp, leaving);
 }
 
+void spin_abandon_loop(Warp *warp, LaneMask lanes, const PtxLoop *loop) {
+    if (warp->probing && warp->probe->spin->loop == loop) spin_abandon(warp, lanes);
+}
+
 void spin_note_return(const Step *step) {
     if (step->warp->probing && step->warp->probe->spin->context == step->group->context)
         spin_abandon(step->warp, step->lanes);

@@ -21,6 +21,9 @@ static inline void spin_abandon(Warp *warp, LaneMask lanes) {
     warp->probing &= ~lanes;
 }
 
+/* The same, if it is this loop that they are being watched in. */
+void spin_abandon_loop(Warp *warp, LaneMask lanes, const PtxLoop *loop);
+
 static inline bool touch_outdated(const Touch *poll) {
     return (bytes_load(poll->bytes, poll->size) ^ poll->value) & poll->matters;
 }
