@@ -6,7 +6,7 @@
 
 typedef struct {
     Thread *thread;
-    Member *job;
+    Member *job, *last_job; /* the latter while its team lasts, whose tasks it may yet run */
 } Worker;
 
 typedef struct Pool {
@@ -30,6 +30,7 @@ static void run_member(Member *member) {
     Member *outer = tutor_member();
     tutor_self->member = member;
     member->team->body(member->team->data);
+    GOMP_taskwait();
     tutor_self->member = outer;
     member->done = true;
 }
@@ -37,8 +38,12 @@ static void run_member(Member *member) {
 static void *work_for_pool(void *data) {
     Worker *worker = data;
     for (;;) {
-        while (!worker->job) tutor_block(NULL, SYNC_IDLE, worker, 0, PROTOCOL_FOREVER);
-        Member *member = worker->job;
+        while (!worker->job)
+            if (worker->last_job)
+                tutor_help_or_wait(worker->last_job, SYNC_IDLE, worker, 0);
+            else
+                tutor_block(NULL, SYNC_IDLE, worker, 0, PROTOCOL_FOREVER);
+        Member *member = worker->last_job = worker->job;
         tutor_order_after_all();
         run_member(member);
         worker->job = NULL;
@@ -64,15 +69,18 @@ int omp_get_max_threads(void) {
     return tutor_self->team_size ? tutor_self->team_size : CORES;
 }
 
-static void disband(Team *team) {
-    tutor_self->region = team->body;
-    for (uint32_t i = 1; i < team->size; i++)
-        while (!team->members[i].done)
-            tutor_block(NULL, SYNC_TEAM_END, &team->members[i], team->members[i].thread->id,
-                        PROTOCOL_FOREVER);
+static void wait_at_the_end(Team *team, const Member *other) {
+    tutor_self->region = team->tasks ? NULL : team->body;
+    tutor_help_or_wait(&team->members[0], SYNC_TEAM_END, other, other->thread->id);
     tutor_self->region = NULL;
+}
+
+static void disband(Team *team) {
+    for (uint32_t i = 1; i < team->size; i++)
+        while (!team->members[i].done) wait_at_the_end(team, &team->members[i]);
     tutor_order_after_all();
-    tutor_self->pool->busy -= team->size - 1;
+    for (uint32_t i = 1; i < team->size; i++)
+        tutor_self->pool->workers[--tutor_self->pool->busy].last_job = NULL;
     for (Share *share = team->first_share, *next = NULL; share; share = next) {
         next = share->next;
         free(share);
@@ -87,7 +95,8 @@ void tutor_parallel(void (*body)(void *), void *data, unsigned threads, Share *f
     if (size > TEAM_LIMIT) tutor_unsupported("a team of more than 256 OpenMP threads");
     if (!tutor_self->pool) tutor_self->pool = calloc(1, sizeof(Pool));
     Member members[size];
-    Team team = {body, data, size, outer->level + 1, outer->active_level + (size > 1), first, members};
+    Team team = {body,    data, size, outer->level + 1, outer->active_level + (size > 1), first,
+                 members, NULL, false};
     for (uint32_t i = 0; i < size; i++) members[i] = (Member){&team, tutor_self, i, .share = first};
     for (uint32_t i = 1; i < size; i++) hire(tutor_self->pool, &members[i]);
     tutor_point(YIELD_POINT);
@@ -102,18 +111,15 @@ void GOMP_parallel(void (*body)(void *), void *data, unsigned threads) {
 /* Each waits for one member that is missing, so that the tutor knows for whom. */
 void GOMP_barrier(void) {
     Member *self = tutor_member();
+    GOMP_taskwait();
     self->barriers++;
     tutor_signal(&self->barriers, UINT32_MAX);
     for (uint32_t i = 0; i < self->team->size; i++) {
         const Member *other = &self->team->members[i];
         while (other->barriers < self->barriers)
-            tutor_block(NULL, SYNC_TEAM_BARRIER, &other->barriers, other->thread->id, PROTOCOL_FOREVER);
+            tutor_help_or_wait(self, SYNC_TEAM_BARRIER, &other->barriers, other->thread->id);
     }
     tutor_order_after_all();
-}
-
-void GOMP_task(void) {
-    tutor_unsupported("an OpenMP task");
 }
 
 void GOMP_critical_start(void) {

@@ -16,12 +16,21 @@ typedef struct Share {
     uint32_t left; /* members that have moved on from it */
 } Share;
 
+typedef struct Task {
+    void (*body)(void *); /* NULL for a member's implicit task */
+    void *data;
+    struct Task *parent, *next;
+    uint32_t unfinished; /* it, if it has a body, and its descendants */
+} Task;
+
 typedef struct Team {
     void (*body)(void *);
     void *data;
     uint32_t size, level, active_level;
     Share *first_share;
     struct Member *members;
+    Task *tasks; /* queued */
+    bool has_had_tasks;
 } Team;
 
 typedef struct Member {
@@ -33,6 +42,8 @@ typedef struct Member {
     Share *share;
     bool is_static;
     uint64_t chunks, begin, end; /* how many it has had of its share, and the iterations of the latest */
+    Task implicit, *task;        /* the latter is the one that it runs, or NULL */
+    const void *waits_on;        /* when it last had no task to run */
 } Member;
 
 /* Outside any region, a thread is a team of its own. */
@@ -40,3 +51,6 @@ Member *tutor_member(void);
 /* With `first`, which it takes, every member starts inside that share. */
 void tutor_parallel(void (*body)(void *), void *data, unsigned threads, Share *first);
 void GOMP_barrier(void);
+void GOMP_taskwait(void);
+/* Runs a queued task or, with none, blocks until `object` is signalled or there is one. */
+void tutor_help_or_wait(Member *member, SyncKind kind, const void *object, uint32_t other);

@@ -144,7 +144,9 @@ static bool intercept_in_stream(Message *message, int *status) {
                    "the stream is being captured, so its work is only recorded, and cannot be waited for");
         return true;
     }
-    if (call != CALL_ALLOCATE && call != CALL_FREE && call != CALL_GRAPH_LAUNCH) return false;
+    const Buffer *freed =
+        call == CALL_FREE ? buffer_at(message->host, message->request->memory.address) : NULL;
+    if (call != CALL_GRAPH_LAUNCH && (!freed || freed->of_graph)) return false;
     host_stop(message->host, HOST_UNSUPPORTED, "%s is not simulated in a capture", message->name);
     return true;
 }

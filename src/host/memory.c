@@ -1,5 +1,5 @@
 /* Allocations. Those that the host can reach too lie in a file that both processes map. */
-#include "host/state.h"
+#include "host/graph.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -58,7 +58,9 @@ static int refuse(const Message *message, uint64_t size) {
 
 static int allocate(const Message *message, Memory kind, uint64_t size, uint64_t registered) {
     Host *host = message->host;
-    Buffer buffer = {.kind = kind};
+    uint64_t stream = message->request->memory.stream;
+    Buffer buffer = {.kind = kind,
+                     .of_graph = stream && frontier_is_live(&stream_of(message, stream)->frontier)};
     if (size > DEVICE_MEMORY_LIMIT) return refuse(message, size);
     uint8_t *mapped = kind == MEMORY_DEVICE ? NULL : map_pages(host, &buffer, size, registered);
     uint64_t base =
@@ -120,6 +122,7 @@ int on_free(Message *message) {
     if (!address) return CUDA_SUCCESS;
     const char *why = why_not_freeable(host, address, message->request->memory.kind);
     if (why) return misuse(message, CUDA_INVALID_VALUE, "%s", why);
+    if (buffer_at(host, address)->of_graph) return CUDA_SUCCESS;
     if (!message->request->memory.stream) {
         memory_release(host, address);
         return CUDA_SUCCESS;

@@ -90,6 +90,7 @@ typedef struct {
 typedef struct {
     Memory kind;
     bool freed, named;
+    bool of_graph;  /* allocated in a capture, so that every launch needs it */
     bool freeing;   /* in a stream */
     uint8_t *pages; /* our own mapping of it, or NULL */
     uint64_t offset, length;

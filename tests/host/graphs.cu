@@ -104,6 +104,19 @@ SCENARIO(external_event) {
     REQUIRE(cell(0) == 6);
 }
 
+// expect: pass
+SCENARIO(allocated_in_a_capture) {
+    prepare(), begin();
+    int *pair;
+    OK(cudaMallocAsync(&pair, 2 * sizeof *pair, origin));
+    OK(cudaMemsetAsync(pair, 1, 2 * sizeof *pair, origin));
+    add_two<<<1, 1, 0, origin>>>(pair, cells);
+    OK(cudaFreeAsync(pair, origin));
+    cudaGraphExec_t executable = instantiate(end());
+    for (int i = 0; i < 2; i++) OK(cudaGraphLaunch(executable, origin));
+    REQUIRE(cell(0) == 0x02020202);
+}
+
 // expect: fail data-race
 SCENARIO(branches_race) {
     prepare();

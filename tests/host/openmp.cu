@@ -167,8 +167,50 @@ SCENARIO(ready_too_early) {
     }
 }
 
-// expect: inconclusive unsupported an OpenMP task
+static int fibonacci(int n) {
+    if (n < 2) return n;
+    int a, b;
+#pragma omp task shared(a)
+    a = fibonacci(n - 1);
+#pragma omp task shared(b) if (n > 3)
+    b = fibonacci(n - 2);
+#pragma omp taskwait
+    return a + b;
+}
+
+// expect: pass
 SCENARIO(tasks) {
+    int results[5] = {}, chained = 1;
+#pragma omp parallel num_threads(3)
+    {
+#pragma omp single
+        for (int i = 0; i < 4; i++)
 #pragma omp task
-    puts("task");
+            results[i] = fibonacci(i + 3);
+        REQUIRE(results[0] == 2 && results[3] == 8);
+#pragma omp single nowait
+        {
+            for (int i = 2; i < 5; i++)
+#pragma omp task depend(inout : chained)
+                chained = chained * i + 1;
+#pragma omp task
+            results[4] = 1;
+        }
+    }
+    REQUIRE(chained == 41 && results[4]);
+}
+
+// expect: fail host-deadlock two host threads each hold
+SCENARIO(tasks_take_two_locks) {
+    omp_lock_t locks[2];
+    for (omp_lock_t &lock : locks) omp_init_lock(&lock);
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    for (int i = 0; i < 2; i++)
+#pragma omp task
+    {
+        omp_set_lock(&locks[i]);
+        omp_set_lock(&locks[1 - i]); // @tasks_take_two_locks
+        for (omp_lock_t &lock : locks) omp_unset_lock(&lock);
+    }
 }
