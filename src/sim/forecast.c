@@ -122,7 +122,7 @@ static void move_on(const Device *device, Warp *warp, Forecast *forecast, LaneMa
     for (guint i = 0; i < forecast->cells->len && forecast->releases == device->releases; i++) {
         Cell *cell = &g_array_index(forecast->cells, Cell, i);
         if (!(cell->changers & lanes)) continue;
-        move_cell(warp, cell, passes * forecast_cell_step(cell));
+        move_cell(warp, cell, passes * forecast_cell_step(forecast, cell));
         cell->changers = 0;
     }
     spin_abandon_loop(warp, lanes, forecast->loop);

@@ -1,9 +1,16 @@
 /* Decides from two measured passes how many more could be skipped. */
 #include "sim/forecast_parts.h"
 
-uint64_t forecast_cell_step(const Cell *cell) {
+/* A hurried clock moves by seconds at a look. What follows it must stay behind it, and is no counter. */
+static bool is_a_time(const Forecast *forecast, uint64_t step) {
+    enum { SECOND = 1000000000 };
+    return forecast->reads_clock && MIN(step, -step) > SECOND;
+}
+
+uint64_t forecast_cell_step(const Forecast *forecast, const Cell *cell) {
     uint64_t step = cell->values[2] - cell->values[1];
-    return !cell->is_disturbed && step == cell->values[1] - cell->values[0] ? step : 0;
+    bool counts = !cell->is_disturbed && step == cell->values[1] - cell->values[0];
+    return counts && !is_a_time(forecast, step) ? step : 0;
 }
 
 static bool is_deciding(const PtxLoop *loop, PtxOperand value) {
@@ -19,7 +26,7 @@ static uint64_t step_in_pass(const Forecast *forecast, uint32_t index, unsigned 
 
 uint64_t forecast_counter_step(const Forecast *forecast, uint32_t index, unsigned lane) {
     uint64_t first = step_in_pass(forecast, index, lane, 0), second = step_in_pass(forecast, index, lane, 1);
-    bool counts = first == second || forecast->totals >> index & 1;
+    bool counts = (first == second && !is_a_time(forecast, first)) || forecast->totals >> index & 1;
     return counts && forecast->loop->carried.items[index].kind == PTX_REGISTER ? MIN(first, second) : 0;
 }
 
@@ -49,8 +56,8 @@ static bool is_contended(const Forecast *forecast) {
     return others_win && !(forecast->lanes & ~(forecast->passes[0].lost & forecast->passes[1].lost));
 }
 
-/* What changes unevenly is a result that skipping would spoil, unless it is the jitter of a back-off or what
- * a lost swap found. */
+/* What changes unevenly is a result that skipping would spoil, unless it is the jitter of a back-off, a time
+ * or what a lost swap found. */
 static bool review_registers(const Forecast *forecast, bool contended, Offer *offer, bool *is_noisy) {
     for (uint32_t i = 0; i < forecast->loop->carried.count; i++) {
         bool decides = is_deciding(forecast->loop, forecast->loop->carried.items[i]);
@@ -59,7 +66,9 @@ static bool review_registers(const Forecast *forecast, bool contended, Offer *of
             bool moves =
                 last != forecast->counters[1][i].lane[lane] || last != forecast->counters[0][i].lane[lane];
             bool counts = forecast_counter_step(forecast, i, lane);
-            if (moves && !counts && !forecast->sleeps && !(contended && decides)) return false;
+            bool is_excused = forecast->sleeps || (contended && decides) ||
+                              is_a_time(forecast, step_in_pass(forecast, i, lane, 1));
+            if (moves && !counts && !is_excused) return false;
             offer->counts |= counts && decides;
             *is_noisy |= moves && !counts;
         }
@@ -73,9 +82,10 @@ static bool review_cells(const Warp *warp, const Forecast *forecast, bool conten
         if (!(cell->lanes & forecast->lanes)) continue;
         bool moves = cell->values[2] != cell->values[1] || cell->values[2] != cell->values[0];
         bool is_jitter = !cell->bytes && forecast->sleeps;
-        if (!contended && (cell->is_disturbed || (moves && !forecast_cell_step(cell) && !is_jitter)))
+        if (!contended &&
+            (cell->is_disturbed || (moves && !forecast_cell_step(forecast, cell) && !is_jitter)))
             return false;
-        offer->counts |= forecast_cell_step(cell) && (cell->poll || !cell->bytes);
+        offer->counts |= forecast_cell_step(forecast, cell) && (cell->poll || !cell->bytes);
         if (cell->poll && (contended || !cell->changers))
             offer->poller =
                 (Actor){warp->first_thread + first_lane(cell->lanes & forecast->lanes), cell->poll};

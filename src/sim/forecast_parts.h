@@ -57,7 +57,7 @@ typedef struct Forecast {
     uint64_t reach; /* of a leap with no limit in sight */
     uint64_t releases;
     uint32_t swaps; /* in the first pass */
-    bool sleeps, has_barrier, exchanges;
+    bool sleeps, reads_clock, has_barrier, exchanges;
     GHashTable *actions; /* those of its instructions that it has run; see forecast_is_action */
     Pass passes[2];
     PtxRow counters[3][COUNTER_LIMIT]; /* the carried registers, at the same times as a cell's values */
@@ -75,7 +75,7 @@ typedef struct Forecast {
 void forecast_drop(Warp *warp, Forecast *forecast);
 /* How far a carried register, or a cell, moves on each pass; 0 unless it made two equal steps. */
 uint64_t forecast_counter_step(const Forecast *forecast, uint32_t index, unsigned lane);
-uint64_t forecast_cell_step(const Cell *cell);
+uint64_t forecast_cell_step(const Forecast *forecast, const Cell *cell);
 /* Fills in `offer`. False if no pass can be skipped. */
 bool forecast_make_offer(const Device *device, const Warp *warp, Forecast *forecast);
 /* Does it touch memory that outlasts a pass, meet other threads, or call code that might? */

@@ -101,6 +101,7 @@ static bool note(const Step *step, Forecast *forecast, uint32_t pc) {
     case PTX_LOAD:
     case PTX_STORE:
     case PTX_ATOMIC: note_places(step, step->lanes, pass); return !(instr->flags & PTX_ASYNC);
+    case PTX_SPECIAL: forecast->reads_clock |= instr->variant == PTX_CLOCK; return true;
     case PTX_SLEEP: return forecast->sleeps = true;
     case PTX_WARP: return forecast->exchanges = true;
     case PTX_BARRIER: return forecast->has_barrier = instr->src[1].kind == PTX_ABSENT;

@@ -46,6 +46,7 @@ __device__ void wait_on_line(int line, int *arrived) {
     GIVES_UP if (LEADER) for (long long n = 1000000000000000; n && BUSY;) n--;
     GIVES_UP if (LEADER) for (unsigned total = 0; total < 1000000000 && BUSY; total += noise >> 24) __nanosleep((noise = noise * 69069 + 1) >> 24);
     GIVES_UP if (LEADER) for (long long total = 0, delay = 8; total < 10000000000 && BUSY; total += delay, delay <<= delay < 1024) __nanosleep(delay);
+    GIVES_UP if (LEADER) for (long long n = 0, last = clock64(); n < 100000000 && BUSY; n++) if (clock64() - last > 100000) __nanosleep(9), last = clock64();
     GIVES_UP if (LEADER) for (Epochs epochs; BUSY && epochs.tick();) {}
     GIVES_UP if (LEADER) for (auto end = nanoseconds() + 86400000000000; nanoseconds() < end && BUSY;) {}
     GIVES_UP for (int n = 0; n < 1000000 && __syncthreads_or(LEADER && BUSY);) n++;
@@ -64,6 +65,7 @@ __device__ void wait_on_line(int line, int *arrived) {
     HOLDS_OUT if (LEADER) { int sum = 0; for (int n = 0; n < 1600 && BUSY; n++) if (n % 16 == 15) sum += ones[n / 16 % 2]; while (sum == 100 && BUSY) {} }
     HOLDS_OUT if (LEADER) { int sum = 0; for (int n = 0; n < 800 && BUSY; n++) sum += n % 8 ? 1 : limit; while (sum == 10000700 && BUSY) {} }
     HOLDS_OUT if (LEADER) for (int burst = 4;; burst = min(2 * burst, 65536), __nanosleep(50)) for (int n = 0; n < burst; n++) if (!BUSY) return;
+    HOLDS_OUT if (LEADER) for (long long last = clock64(); atomicAdd(&spins, 0) == 0;) if (clock64() - last > 100000) { if (!BUSY) break; last = clock64(); }
     HOLDS_OUT for (bool over = false; !over;) for (int n = 0; n < 1000 && !over; n++) over = !__syncthreads_or(LEADER && BUSY);
     HOLDS_OUT if (LEADER) { for (int n = 0; n < 500 && atomicAdd(&spins, 0) == 0; n++) noise = noise * 3 + 1; unsigned same = blockIdx.x + 1; for (int n = 0; n < 500; n++) same = same * 3 + 1; while (same == noise && BUSY) {} }
     }
