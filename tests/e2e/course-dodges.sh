@@ -1,5 +1,6 @@
 #!/bin/bash
 # Each way of dodging a lesson fails as it should, and the honest fixes that look most like them pass.
+# not sanitized: author.sh and course-waits.sh take the same paths under the sanitizers.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 

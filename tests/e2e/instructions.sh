@@ -2,6 +2,7 @@
 # The simulator gives the results that a real GPU gave for the same generated kernels. The records are from an
 # NVIDIA H200 with CUDA 13.0; `RECORD=1 make test-gpu TESTS=tests/gpu/instructions.sh` writes them anew.
 # slow: compiles over 1,500 cases.
+# not sanitized: tests/unit/ptx_ops.c runs the instructions under the sanitizers.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 cases=$ROOT/tests/support/instructions
