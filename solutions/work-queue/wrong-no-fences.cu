@@ -1,4 +1,4 @@
-// expect: fenced-hand-over
+// expect: data-race
 // Everything is atomic, so the fences look needless.
 constexpr int WARP = 32;
 constexpr int WORKERS = 4;

@@ -56,7 +56,6 @@ static bool passes(Prepared *prepared, uint32_t size, uint32_t schedules) {
 /* A fix with larger blocks than the reference's, or a library that gives each thread many elements, may fit
  * every size into one block, and so seem to have shrunk. */
 static void try_larger_size(Prepared *prepared) {
-    enum { EVERY_STRATEGY = 8 };
     const Lesson *lesson = prepared->lesson;
     GPtrArray *findings = prepared->result->findings;
     uint64_t size = (uint64_t)lesson_largest_size(lesson) * inspector_growth(prepared->inspector);

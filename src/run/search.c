@@ -5,7 +5,6 @@
 enum {
     DEFAULT_EFFORT = 16 * 1000 * 1000, /* about a second of one core */
     MOST_SCHEDULES = 200,
-    EVERY_STRATEGY = 8,
     WITH_HOST_THREADS = 24,
     PLAIN_SCHEDULES = 3,
     /* After an error that lets a run finish, such as a race, a hang would tell more, so the search goes on

@@ -89,8 +89,8 @@ static SimRun *run_fairly(const Search *search, Simulation *simulation, const Sc
     return hangs_as(run, KIND_WARP_SPIN) ? look_deeper(run, &variant, schedule, KIND_WARP_SPIN) : run;
 }
 
-SimRun *trial_run_once(const Search *search, Simulation *simulation, uint32_t index, const Schedule *schedule,
-                       GError **error) {
+static SimRun *run_and_inspect(const Search *search, Simulation *simulation, uint32_t index,
+                               const Schedule *schedule, GError **error) {
     g_auto(GStrv) arguments = search->arguments ? search->arguments(search->data, index) : NULL;
     if (arguments) simulation->arguments = (const char *const *)arguments;
     SimRun *run = run_fairly(search, simulation, schedule, error);
@@ -102,5 +102,24 @@ SimRun *trial_run_once(const Search *search, Simulation *simulation, uint32_t in
         findings_add(run->findings, sim_run_exit_finding(run));
     explain_gave_up(run->device, run->findings);
     explain_spurious_wake(run->host, run->findings);
+    return run;
+}
+
+/* What follows a forced exit from a wait is only a doubt, which is added to a run without it. */
+SimRun *trial_run_once(const Search *search, Simulation *simulation, uint32_t index, const Schedule *schedule,
+                       GError **error) {
+    SimRun *run = run_and_inspect(search, simulation, index, schedule, error);
+    if (!run || !device_was_forced(run->device) || simulation->record || simulation->observer.event)
+        return run;
+    findings_sort(run->findings);
+    Finding *doubt =
+        findings_have_error(run->findings) ? explain_forced(run->device, run->findings->pdata[0]) : NULL;
+    sim_run_free(run);
+    Simulation patient = *simulation;
+    patient.impatient = false;
+    run = run_and_inspect(search, &patient, index, schedule, error);
+    if (run && doubt && !findings_have_error(run->findings))
+        findings_add(run->findings, g_steal_pointer(&doubt));
+    finding_free(doubt);
     return run;
 }

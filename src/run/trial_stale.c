@@ -3,7 +3,7 @@
 #include "run/trial.h"
 
 /* Whether a value can be stale depends little on the schedule, so only the first few are run again for it,
- * and of long runs only one. */
+ * with those that act on each signal at once, and of long runs only one. */
 enum { STALE_SCHEDULES = 12, LONG_RUN = 2000000, SCHEDULE_OF_LONG_RUN = 2, SUSPECTS_TRIED = 6 };
 
 /* A spent budget proves nothing about a stale value. */
@@ -52,8 +52,9 @@ static void explain_stale_run(const Search *search, const Simulation *simulation
 
 static bool is_worth_trying_stale(const Search *search, const Simulation *simulation, uint32_t index,
                                   const SimRun *run) {
-    bool chosen =
-        device_instructions(run->device) < LONG_RUN ? index < STALE_SCHEDULES : index == SCHEDULE_OF_LONG_RUN;
+    bool chosen = device_instructions(run->device) < LONG_RUN
+                      ? index < STALE_SCHEDULES || run->schedule.strategy == STRATEGY_PROMPT
+                      : index == SCHEDULE_OF_LONG_RUN;
     return chosen && !search->only && !simulation->record && !simulation->observer.event &&
            run->end == RUN_FINISHED && !findings_have_error(run->findings) &&
            device_could_be_stale(run->device);

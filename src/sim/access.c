@@ -2,6 +2,7 @@
 
 #include "sim/copies.h"
 #include "sim/forecast.h"
+#include "sim/late.h"
 #include "sim/lock.h"
 #include "sim/mapped.h"
 #include "sim/observe.h"
@@ -9,6 +10,7 @@
 #include "sim/poison.h"
 #include "sim/spin.h"
 #include "sim/stale.h"
+#include "sim/vigil.h"
 
 #define EVERY_BYTE_DEFINED (UINT64_C(0x0101010101010101) * BYTE_DEFINED)
 
@@ -54,12 +56,15 @@ static void begin(Access *access, const Step *step) {
     access->step = step;
     access->flags = flags_of(step);
     access->size = step->instr->size * step->instr->count;
-    access->watched = step->warp->probing || step->warp->forecast || device->hashing || observed(device);
+    access->watched =
+        step->warp->probing || step->warp->forecast || device->vigil || device->hashing || observed(device);
     step->warp->block->polls += access->flags & ACCESS_STRONG && step->instr->flags & PTX_DECIDES;
     access->window.base = access->window.size = 0;
     access->window.mapped = false;
     device->strong_turn |= access->flags & ACCESS_STRONG;
     if (step->instr->order >= PTX_ACQUIRE) step_tally(step)->fences += lane_count(step->lanes);
+    if (step->instr->order >= PTX_RELEASE && step->instr->scope != PTX_SCOPE_BLOCK)
+        late_arrive(device, step->warp->block);
     find_addresses(step, access->addresses);
 }
 
@@ -139,8 +144,8 @@ static void load_element(const Access *access, unsigned lane, unsigned element) 
     unsigned size = step->instr->size, spare = 64 - 8 * size;
     uint64_t address = access->addresses[lane] + (uint64_t)element * size;
     const uint8_t *bytes = window_bytes(window, lane, address);
-    uint64_t value = bytes_load(bytes, size);
-    if (access->flags & ACCESS_STRONG) value = stale_read(step, lane, window, address, value);
+    uint64_t held = bytes_load(bytes, size);
+    uint64_t value = access->flags & ACCESS_STRONG ? stale_read(step, lane, window, address, held) : held;
     PtxOperand to = step->instr->dst[element];
     step_write(step, to, lane,
                step->instr->flags & PTX_SIGNED ? (uint64_t)((int64_t)(value << spare) >> spare) : value);
@@ -155,7 +160,7 @@ static void load_element(const Access *access, unsigned lane, unsigned element) 
         poison_loaded(step, to, lane, address, definition, size);
     if (!access->watched || window->read_only) return;
     spin_note_read(step, lane,
-                   (Touch){address, bytes, value, UINT64_MAX, .size = size, .mapped = window->mapped});
+                   (Touch){address, bytes, held, UINT64_MAX, .size = size, .mapped = window->mapped});
     tell(access, EVENT_LOAD, lane, address, value, value);
 }
 
@@ -185,6 +190,7 @@ void access_commit(const Step *step, unsigned lane, const Window *window, uint64
     uint64_t before = bytes_load(bytes, size), after = low_bytes(value, size);
     Touch touch = {address, bytes, after, .size = size, .changed = before != after, .mapped = window->mapped};
     if (step->warp->forecast) forecast_note_touch(step, lane, &touch, true);
+    if (step->device->vigil) vigil_note_touch(step, &touch, true);
     if (step->warp->probing || step->device->hashing) spin_note_write(step, lane, touch);
     bytes_store(bytes, after, size);
     Word *word = window->region ? region_word(window->region, window_offset(window, address)) : NULL;

@@ -2,6 +2,7 @@
 #include "sim/mapped.h"
 #include "sim/recurrence.h"
 #include "sim/scheduler.h"
+#include "sim/vigil.h"
 
 Device *device_new(const PtxModule *module, const DeviceConfig *config) {
     Device *device = g_new0(Device, 1);
@@ -37,6 +38,8 @@ void device_free(Device *device) {
     mapped_clear(&device->mapped);
     knowledge_clear(&device->fenced);
     g_free(device->unseen);
+    g_clear_pointer(&device->late, g_array_unref);
+    vigil_end(device);
     g_clear_pointer(&device->tickets, g_array_unref);
     for (size_t i = 0; i < G_N_ELEMENTS(device->memos); i++) join_memo_clear(&device->memos[i]);
     g_free(device);
@@ -47,10 +50,15 @@ uint64_t device_instructions(const Device *device) {
 }
 
 bool device_stopped_at_limit(const Device *device) {
-    bool hurried = device->gave_up.thread || (device->impatient && device->clock_reads);
+    bool hurried =
+        device->gave_up.thread || device->forced.thread || (device->impatient && device->clock_reads);
     if (!device->faulted || !hurried) return false;
     FaultKind last = g_array_index(device->faults, Fault, device->faults->len - 1).kind;
     return last == FAULT_TRAP || last == FAULT_ASSERT;
+}
+
+bool device_was_forced(const Device *device) {
+    return device->forced.thread;
 }
 
 bool device_could_be_stale(const Device *device) {

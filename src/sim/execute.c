@@ -3,6 +3,7 @@
 #include "sim/copies.h"
 #include "sim/drift.h"
 #include "sim/forecast.h"
+#include "sim/late.h"
 #include "sim/mapped.h"
 #include "sim/observe.h"
 #include "sim/order.h"
@@ -11,6 +12,7 @@
 #include "sim/spin.h"
 #include "sim/stale.h"
 #include "sim/sync.h"
+#include "sim/vigil.h"
 #include "sim/warp.h"
 
 /* A loop that touches no memory still has to give way now and then. */
@@ -93,6 +95,7 @@ static void run_in_line(const Step *step) {
     case PTX_FENCE:
         mapped_before_fence(step);
         order_fence(step);
+        if (step->instr->scope != PTX_SCOPE_BLOCK) late_arrive(step->device, step->warp->block);
         mapped_after_fence(step);
         step_tally(step)->fences += lane_count(step->lanes);
         observe_step(step, EVENT_FENCE, step->lanes);
@@ -136,7 +139,7 @@ static bool is_visible(const Step *step) {
     case PTX_BARRIER:
     case PTX_WARP: return true;
     case PTX_FENCE: return stale_is_on(step->device); /* one that comes too late must be seen to */
-    default: return false;
+    default: return reads_active_mask(step->instr);
     }
 }
 
@@ -145,6 +148,7 @@ static void inspect(const Step *step) {
     if (step->warp->poison) poison_step(step);
     if (step->warp->forecast) forecast_note(step);
     if (step->device->drift) drift_step(step);
+    if (step->device->vigil) vigil_note(step);
 }
 
 /* Returns whether the turn goes on. */
@@ -179,7 +183,7 @@ void execute_turn(Device *device, Warp *warp, Group *group) {
     Step step = group_step(device, warp, group);
     uint32_t stop_at = warp->group_count > 1 || group->join ? meeting_point(warp, group) : PTX_NOWHERE,
              ran = 0;
-    bool acted = false, watching = observed(device) || device->drift;
+    bool acted = false, watching = observed(device) || device->drift || device->vigil;
     warp->moved |= group->lanes;
     do {
         group = step.group;
@@ -188,13 +192,14 @@ void execute_turn(Device *device, Warp *warp, Group *group) {
         step.lanes = instr->guard.kind == PTX_ABSENT ? group->lanes
                                                      : group->lanes & ptx_mask(&step.frame, instr->guard);
         if (instr->op != PTX_COMPUTE && step.lanes && is_visible(&step)) {
-            if (acted) break;
+            if (acted || (ran && reads_active_mask(instr))) break;
             acted = true;
         }
         if (G_UNLIKELY(watching || warp->poison || warp->forecast)) inspect(&step);
         ran++;
         if (instr->op == PTX_COMPUTE) {
             if (step.lanes) instr->compute(instr, &step.frame, step.lanes);
+            if (G_UNLIKELY(watching) && device->vigil) vigil_note_result(&step);
             group->pc++;
         } else if (!run_other(&step, ran)) {
             break;

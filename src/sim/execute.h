@@ -14,3 +14,9 @@ Group *execute_return(const Step *step);
 /* A function that the module only declares: vprintf, malloc, free or __assertfail. */
 void execute_builtin(const Step *step, const PtxFunction *callee, const PtxCall *call);
 void execute_special(const Step *step);
+
+/* What it gives depends on which lanes stand together, so a turn begins there, and a schedule can part them.
+ */
+static inline bool reads_active_mask(const PtxInstr *instr) {
+    return instr->op == PTX_SPECIAL && instr->variant == PTX_ACTIVEMASK;
+}

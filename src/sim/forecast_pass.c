@@ -4,15 +4,6 @@
 
 #include <float.h>
 
-/* Where the step stands in the loop's own function, or PTX_NOWHERE if it has left the loop. */
-static uint32_t place_in_loop(const Step *step, const Forecast *forecast) {
-    const Context *context = step->group->context;
-    uint32_t pc = step->group->pc;
-    for (; context->depth > forecast->context->depth; context = context->caller) pc = context->call_pc;
-    bool inside = context == forecast->context && pc >= forecast->loop->first && pc <= forecast->loop->last;
-    return inside ? pc : PTX_NOWHERE;
-}
-
 /* However often an inner wait polls one place, it counts once. */
 static void note_places(const Step *step, LaneMask lanes, Pass *pass) {
     const PtxInstr *instr = step->instr;
@@ -114,7 +105,7 @@ void forecast_note(const Step *step) {
     for (Forecast *forecast = step->warp->forecast, *next; forecast; forecast = next) {
         next = forecast->next;
         if (!(step->group->lanes & forecast->lanes)) continue;
-        uint32_t pc = place_in_loop(step, forecast);
+        uint32_t pc = place_in_loop(step->group, forecast->context, forecast->loop);
         if (pc == PTX_NOWHERE) forecast->lanes &= ~step->group->lanes;
         bool measures = pc != PTX_NOWHERE && step->lanes && forecast->stage <= SECOND_PASS;
         if (!forecast->lanes || forecast->cells->len > CELL_LIMIT || (measures && !note(step, forecast, pc)))

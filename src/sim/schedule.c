@@ -13,6 +13,7 @@ static const char *const STRATEGY_NAMES[] = {
     [STRATEGY_PRIORITY] = "priority",
     [STRATEGY_STARVE] = "starve",
     [STRATEGY_AHEAD] = "ahead",
+    [STRATEGY_PROMPT] = "prompt",
 };
 
 int warp_id_compare(WarpId a, WarpId b) {
@@ -23,8 +24,8 @@ int warp_id_compare(WarpId a, WarpId b) {
 
 Schedule schedule_nth(uint64_t seed, uint32_t index) {
     static const Strategy first[] = {STRATEGY_IN_ORDER, STRATEGY_REVERSED, STRATEGY_ROUND_ROBIN};
-    static const Strategy then[] = {STRATEGY_SPLIT,  STRATEGY_PRIORITY, STRATEGY_STARVE, STRATEGY_AHEAD,
-                                    STRATEGY_RANDOM, STRATEGY_PRIORITY, STRATEGY_STARVE};
+    static const Strategy then[] = {STRATEGY_SPLIT,  STRATEGY_PRIORITY, STRATEGY_STARVE,   STRATEGY_AHEAD,
+                                    STRATEGY_RANDOM, STRATEGY_PROMPT,   STRATEGY_PRIORITY, STRATEGY_STARVE};
     /* Six digits are enough to tell schedules apart, and can still be typed. */
     uint64_t own = hash_mix(hash_add(seed, index)) % 1000000;
     if (index < G_N_ELEMENTS(first)) return (Schedule){.strategy = first[index]};

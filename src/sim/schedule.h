@@ -13,7 +13,11 @@ typedef enum {
     STRATEGY_PRIORITY,    /* random priorities, with a few change points */
     STRATEGY_STARVE,      /* one block runs only when nothing else can */
     STRATEGY_AHEAD,       /* one block runs whenever it can */
+    STRATEGY_PROMPT,      /* whoever a signal wakes runs before the signaller goes on */
 } Strategy;
+
+/* A search of this many schedules tries each once. */
+enum { EVERY_STRATEGY = STRATEGY_PROMPT + 1 };
 
 typedef struct {
     uint32_t launch; /* counted from 0 in the order of device_launch */

@@ -1,8 +1,10 @@
 #include "sim/scheduler.h"
 
 #include "sim/execute.h"
+#include "sim/late.h"
 #include "sim/launch.h"
 #include "sim/recurrence.h"
+#include "sim/vigil.h"
 #include "sim/warp.h"
 
 /* How long one group may keep the rest of its warp waiting. Longer than most loops, so that lanes which
@@ -13,6 +15,7 @@ void scheduler_init(Device *device) {
     Scheduler *scheduler = device->scheduler = g_new0(Scheduler, 1);
     Schedule schedule = scheduler->schedule = schedule_copy(device->config.schedule);
     scheduler->random.state = hash_mix(schedule.seed) + schedule.strategy;
+    scheduler->lowest_priority = SET_BACK;
     scheduler->ready = g_ptr_array_new();
     scheduler->parked = g_ptr_array_new();
     /* After a script, the plainest order adds the fewest switches. */
@@ -28,9 +31,14 @@ void scheduler_free(Device *device) {
     g_free(device->scheduler);
 }
 
-void scheduler_add_ready(Device *device, Warp *warp) {
+static void enqueue(Scheduler *scheduler, Warp *warp) {
     warp->is_ready = true;
-    g_ptr_array_add(device->scheduler->ready, warp);
+    g_ptr_array_add(scheduler->ready, warp);
+}
+
+void scheduler_add_ready(Device *device, Warp *warp) {
+    strategy_note_ready(device->scheduler, warp);
+    enqueue(device->scheduler, warp);
 }
 
 void scheduler_add_parked(Device *device, Warp *warp) {
@@ -63,8 +71,10 @@ void scheduler_yield(Device *device) {
         scheduler->front = 0;
     }
     warp->is_ready = false;
-    if (warp_choose(device, warp)) scheduler_add_ready(device, warp);
+    if (!warp->live) vigil_holds(device, warp);
+    if (warp_choose(device, warp)) enqueue(scheduler, warp);
     if (warp->block->live_warps) return;
+    late_arrive(device, warp->block);
     scheduler->running_warps -= warp->block->launch->warps;
     scheduler->launch_finished |= block_finish(device, warp->block);
 }
@@ -74,7 +84,7 @@ static bool unblock(Device *device) {
     Scheduler *scheduler = device->scheduler;
     bool waiting = scheduler->parked->len;
     /* Starting more at a time as the crowd grows keeps a grid-wide barrier from taking quadratic time. */
-    return wake_changed(device, G_MAXUINT, false) ||
+    return wake_changed(device, G_MAXUINT, false) || late_arrive(device, NULL) ||
            strategy_start_more(device, waiting ? 1 + device->blocks->len / 8 : 1, waiting) ||
            wake_writers(device) || wake_timed(device, true);
 }

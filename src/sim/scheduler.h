@@ -19,6 +19,9 @@ typedef struct Scheduler {
     bool launch_finished, time_skipped;
 } Scheduler;
 
+/* Priorities of warps that have been set back start here. */
+#define SET_BACK (INT64_MIN / 2)
+
 void scheduler_init(Device *device);
 void scheduler_free(Device *device);
 
@@ -42,6 +45,8 @@ void scheduler_bring_forward(Scheduler *scheduler, guint position);
 
 /* Picks a ready warp by the strategy in force, and runs it for a while. */
 void strategy_burst(Device *device);
+/* The warp has started, or stopped waiting. */
+void strategy_note_ready(Scheduler *scheduler, Warp *warp);
 /* Starts blocks before anyone needs them, if the strategy does that. */
 void strategy_start_blocks(Device *device);
 /* Starts up to `count` admitted blocks. Returns whether there were any. */

@@ -5,6 +5,7 @@
 #include "sim/lock.h"
 #include "sim/observe.h"
 #include "sim/recurrence.h"
+#include "sim/vigil.h"
 #include "sim/warp.h"
 
 /* A warp searching a full table of 2,048 slots fits; a loop that writes this much is working, not waiting. */
@@ -224,6 +225,7 @@ void spin_loop_head(Device *device, Warp *warp, Group *group, bool again) {
     device->looping_turn |= again;
     mark->passes++;
     if (device->impatient && again) forecast_loop_head(device, warp, group, loop, mark);
+    if (device->impatient && again) vigil_loop_head(device, warp, group, loop, mark);
     if (probed && judge_probe(device, warp, group, mark)) return;
     PtxFrame frame = warp_frame(device, warp, group->context);
     if (!(again || probed) || mark->loop != loop || !(group->lanes & lane_bit(mark->lane))) {
@@ -275,6 +277,7 @@ void spin_note_read(const Step *step, unsigned lane, Touch touch) {
     touch.lanes = lane_bit(lane);
     touch.site = step->site;
     if (warp->forecast) forecast_note_touch(step, lane, &touch, false);
+    if (step->device->vigil) vigil_note_touch(step, &touch, false);
     if (step->device->hashing) recurrence_note_read(step, touch, decides(step));
     if (!(warp->probing & touch.lanes) || !decides(step)) return;
     touches_add(warp->probe->spin->polls, touch);

@@ -1,5 +1,6 @@
 #include "sim/stale.h"
 
+#include "sim/late.h"
 #include "sim/order.h"
 #include "sim/spin.h"
 
@@ -32,12 +33,11 @@ void stale_note_write(const Step *step, unsigned lane, const Window *window, uin
     unsigned size = step->instr->size;
     const Word *word = region_word(window->region, window_offset(window, address));
     bool forgets = step->instr->op == PTX_STORE && word && word->released;
-    *slot_of(step->device, address) = (Unseen){forgets ? 0 : address,
-                                               before,
-                                               bytes_load(window_bytes(window, lane, address), size),
-                                               step->device->outside_changes,
-                                               step->warp->first_thread + lane,
-                                               size};
+    uint64_t after = bytes_load(window_bytes(window, lane, address), size);
+    late_note_write(step, lane, address, before, after);
+    *slot_of(step->device, address) =
+        (Unseen){forgets ? 0 : address,           before, after, step->device->outside_changes,
+                 step->warp->first_thread + lane, size};
 }
 
 /* An atomic counts as a read if it would leave either value as it is. */
@@ -51,16 +51,18 @@ static bool leaves(const Step *step, unsigned lane, uint64_t value) {
 static bool may_get(const Step *step, unsigned lane, const Unseen *unseen, const Stamp *write,
                     uint64_t value) {
     const Device *device = step->device;
-    uint64_t only = device->config.only_stale;
     return unseen->thread == write->thread && unseen->size == step->instr->size && unseen->after == value &&
            unseen->before != value && unseen->outside_changes == device->outside_changes &&
-           !device->hashing && leaves(step, lane, unseen->before) &&
-           (!only || only == site_identity(&device->contexts, step->site));
+           !device->hashing && leaves(step, lane, unseen->before) && stale_is_allowed(step);
 }
 
 uint64_t stale_read(const Step *step, unsigned lane, const Window *window, uint64_t address, uint64_t value) {
     Device *device = step->device;
     if ((device->could_be_stale && !stale_is_on(device)) || !is_global(window)) return value;
+    if (device->late && late_read(step, lane, address, &value)) {
+        slot_of(device, address)->address = 0;
+        return value;
+    }
     const Stamp *write = shadow_last_write(window->region, window_offset(window, address));
     if (!write || !(write->what & ACCESS_STRONG) || write->thread == step->warp->first_thread + lane)
         return value;

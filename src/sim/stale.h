@@ -10,6 +10,12 @@ static inline bool stale_is_on(const Device *device) {
     return device->config.schedule->stale;
 }
 
+/* A run that looks for the harmful read lets only one place get stale values. */
+static inline bool stale_is_allowed(const Step *step) {
+    uint64_t only = step->device->config.only_stale;
+    return !only || only == site_identity(&step->device->contexts, step->site);
+}
+
 /* Both are for strong accesses, and are called before the access is recorded. An atomic calls the two in
  * turn. The first returns the value that the lane gets in place of `value`. */
 uint64_t stale_read(const Step *step, unsigned lane, const Window *window, uint64_t address, uint64_t value);

@@ -236,9 +236,12 @@ struct Device {
     uint64_t quiet_time;      /* skipped since a wait on the clock last ended */
     uint64_t timed_park_at;   /* when lanes that read the clock were last parked */
     uint64_t outside_changes; /* the host's writes, and its launches */
-    uint64_t releases;        /* of memory: each makes every Touch's pointer suspect */
+    uint64_t releases;        /* of memory, or of late adds: each makes every Touch suspect */
     Actor gave_up;            /* the first wait that was hurried to its limit */
     uint64_t unfair_until;    /* such waits may keep the others out for so long */
+    struct Vigil *vigil;      /* see vigil.h, as for the next two */
+    uint64_t vigil_spent;
+    Actor forced;
     bool faulted;
     bool lanes_descend; /* the order of one instruction's atomics */
     bool impatient;
@@ -254,6 +257,7 @@ struct Device {
     /* See stale.h. */
     bool could_be_stale;
     struct Unseen *unseen;
+    GArray *late;      /* see late.h; NULL until there is one */
     Knowledge *fenced; /* all that came before any fence for the whole GPU */
     JoinMemo memos[3];
     struct Scheduler *scheduler;
@@ -287,6 +291,14 @@ static inline Site group_site(const Group *group) {
 
 static inline const PtxInstr *group_instr(const Group *group) {
     return &group->context->function->code[group->pc];
+}
+
+/* Where the group stands in the function that `owner` runs, or PTX_NOWHERE if it has left the loop. */
+static inline uint32_t place_in_loop(const Group *group, const Context *owner, const PtxLoop *loop) {
+    const Context *context = group->context;
+    uint32_t pc = group->pc;
+    for (; context->depth > owner->depth; context = context->caller) pc = context->call_pc;
+    return context == owner && pc >= loop->first && pc <= loop->last ? pc : PTX_NOWHERE;
 }
 
 static inline PtxFrame warp_frame(const Device *device, const Warp *warp, const Context *context) {

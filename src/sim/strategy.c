@@ -1,6 +1,9 @@
 /* The strategies. Each is as unfair as it likes for a while, but in the end lets every warp run. */
+#include "sim/execute.h"
+#include "sim/late.h"
 #include "sim/launch.h"
 #include "sim/scheduler.h"
+#include "sim/vigil.h"
 #include "sim/warp.h"
 
 enum {
@@ -43,6 +46,11 @@ void scheduler_welcome(Device *device, Block *block) {
             warp->priority = HIGH_PRIORITY;
         warp_settle(device, warp);
     }
+}
+
+void strategy_note_ready(Scheduler *scheduler, Warp *warp) {
+    if (scheduler->strategy == STRATEGY_PROMPT)
+        warp->priority = 1 + random_below(&scheduler->random, HIGH_PRIORITY);
 }
 
 static guint position_to_start(Scheduler *scheduler, guint count) {
@@ -123,11 +131,33 @@ static LaneMask choose_lanes(Device *device, Warp *warp) {
     return splits ? warp_split(warp, group, some_of(random, group->lanes))->lanes : group->lanes;
 }
 
+/* With an odd seed, lanes that skip a branch go on before those that take it. */
+static Group *foremost_group(const Device *device, Warp *warp) {
+    const Scheduler *scheduler = device->scheduler;
+    Group *chosen = warp_choose(device, warp);
+    if (!chosen || device->config.model == MODEL_LOCKSTEP || scheduler->schedule.seed % 2 == 0) return chosen;
+    for (Group *group = warp->groups; group < warp->groups + warp->group_count; group++)
+        if (group->state == LANES_RUNNING && !(group->lanes & warp->deferred) &&
+            group->context == chosen->context && group->pc > chosen->pc)
+            chosen = group;
+    return chosen;
+}
+
 static Group *next_group(const Device *device, Warp *warp, LaneMask favoured) {
+    if (device->scheduler->strategy == STRATEGY_PROMPT) return foremost_group(device, warp);
     if (favoured == ALL_LANES) return warp_choose(device, warp);
     for (Group *group = warp->groups; group < warp->groups + warp->group_count; group++)
         if (group->lanes & favoured && group->state == LANES_RUNNING) return group;
     return NULL;
+}
+
+/* Code that takes `__activemask()` for the lanes that should be there is seldom caught by a split elsewhere.
+ */
+static Group *maybe_parted(const Device *device, Warp *warp, Group *group) {
+    Scheduler *scheduler = device->scheduler;
+    bool parts = scheduler->strategy == STRATEGY_SPLIT && device->config.model == MODEL_MODERN &&
+                 reads_active_mask(group_instr(group)) && random_below(&scheduler->random, 4);
+    return parts ? warp_split(warp, group, some_of(&scheduler->random, group->lanes)) : group;
 }
 
 static uint32_t burst_length(Scheduler *scheduler, const Warp *warp) {
@@ -142,8 +172,18 @@ static bool is_set_back(Device *device, const Warp *warp) {
     uint32_t rarity = 2U << hash_mix(scheduler->schedule.seed) % 4;
     if (scheduler->strategy == STRATEGY_PRIORITY)
         return !random_below(&scheduler->random, device->strong_turn ? 2 * rarity : 16 * rarity);
+    if (scheduler->strategy == STRATEGY_PROMPT) return device->strong_turn;
     return scheduler->strategy == STRATEGY_STARVE && warp->priority == 0 && is_singled_out(scheduler, warp) &&
            !random_below(&scheduler->random, device->strong_turn ? rarity / 2 : 2 * rarity);
+}
+
+/* Under `prompt` the warp that was set back last goes on first, so each signal has all its effects before the
+ * next is sent. Not always, or the earliest would never get as far as waiting for one. */
+static void set_back(Device *device, Warp *warp) {
+    enum { RARELY = 32 };
+    Scheduler *scheduler = device->scheduler;
+    bool is_next = scheduler->strategy == STRATEGY_PROMPT && random_below(&scheduler->random, RARELY);
+    warp->priority = is_next ? SET_BACK + (int64_t)device->instructions : --scheduler->lowest_priority;
 }
 
 /* Lanes that were woken to read the clock may take a quantum to park again. Waking them for that would keep
@@ -159,6 +199,7 @@ static void keep_fair(Device *device, Warp *warp) {
     Scheduler *scheduler = device->scheduler;
     if (device->instructions - MAX(scheduler->fairness_at, device->progress_at) < QUANTUM) return;
     scheduler->fairness_at = device->instructions;
+    late_arrive(device, NULL);
     if (uses_priorities(scheduler->strategy)) warp->priority = --scheduler->lowest_priority;
     if (!wake_changed(device, LOOKAHEAD, true) && clock_is_due(device)) wake_timed(device, false);
     if (scheduler->running_warps * (uint64_t)QUANTUM < device->instructions - device->progress_at)
@@ -175,12 +216,12 @@ void strategy_burst(Device *device) {
     uint64_t end = device->instructions + QUANTUM;
     Group *group;
     for (uint32_t turns = burst_length(scheduler, warp);
-         turns && device->instructions < end && !device->faulted &&
+         turns && (vigil_holds(device, warp) || device->instructions < end) && !device->faulted &&
          (group = next_group(device, warp, favoured));
          turns--) {
-        scheduler_turn(device, group);
+        scheduler_turn(device, maybe_parted(device, warp, group));
         if (!uses_priorities(scheduler->strategy) || !is_set_back(device, warp)) continue;
-        warp->priority = --scheduler->lowest_priority;
+        set_back(device, warp);
         break;
     }
     if (!device->faulted) keep_fair(device, warp);

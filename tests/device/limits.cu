@@ -24,6 +24,8 @@ __device__ unsigned long long nanoseconds() {
 // clang-format off
 #define GIVES_UP break; case __LINE__:
 #define HOLDS_OUT GIVES_UP
+#define MAY_LEAVE GIVES_UP
+#define RANDOM (noise = noise * 69069 + 1)
 
 __device__ void wait_on_line(int line, int *arrived) {
     __shared__ volatile int count, done;
@@ -52,6 +54,13 @@ __device__ void wait_on_line(int line, int *arrived) {
     GIVES_UP for (int n = 0; n < 1000000 && __syncthreads_or(LEADER && BUSY);) n++;
     GIVES_UP if (threadIdx.x < 32) for (int n = 0; n < 1000000 && __any_sync(~0u, LEADER && BUSY);) n++;
     GIVES_UP for (int n = 0, over = 0; n < 1000000 && !over; n++) { if (LEADER) done = !BUSY; __syncthreads(); over = done; __syncthreads(); }
+    GIVES_UP if (LEADER) while (BUSY && RANDOM > 100000) {}
+    GIVES_UP if (LEADER) for (int n = 0; n < 100000 && BUSY; n++) if (RANDOM >> 28 == 0) atomicAdd(&spins, 1);
+    MAY_LEAVE if (LEADER) while (BUSY && RANDOM != 7) {}
+    MAY_LEAVE if (LEADER) for (int n = 0; n < 1000000000 && BUSY; n++) if (RANDOM >> 28 == 0) atomicAdd(&spins, 1);
+    HOLDS_OUT if (LEADER) while (BUSY) if (RANDOM == 7) __trap();
+    HOLDS_OUT if (LEADER) { while (BUSY && RANDOM != 7) {} while (BUSY) {} }
+    HOLDS_OUT if (LEADER) while (BUSY && (RANDOM >> 20) * ones[noise >> 31] != 5000) {}
     HOLDS_OUT if (LEADER) for (int n = 0; BUSY; n++) if (n == 100000000) __trap();
     HOLDS_OUT if (LEADER) for (unsigned n = 0; BUSY; n++) if (n >> 24) __trap();
     HOLDS_OUT if (LEADER) for (int n = 0; BUSY; n++) __nanosleep((noise = noise * 69069 + 1) >> 24), atomicAdd(&spins, n & 1);

@@ -67,11 +67,45 @@ __global__ void never_back(int *count, int *heard, int *bad) {
     }
 }
 
+// A loan is counted and then handed on, and whoever gets it takes it off the count. With the lender's own share,
+// the count stays above zero, unless the borrower's subtraction overtakes the addition.
+// case loan 0 1 => warn data-race @loan "stale value"
+// case loan 0 -1 => warn data-race @loan "stale value"
+// case loan 1 1 => warn data-race @loan "stale value"
+// case loan 18 1 => warn data-race @loan "stale value"
+// case loan 10 1 => unraced
+__global__ void loan(int *count, int *flag, int fences, int amount, int *bad) {
+    if (blockIdx.x == 0) {
+        fence(fences, BEFORE_DATA);
+        atomicAdd(count, amount);
+        fence(fences, BEFORE_FLAG);
+        atomicExch(flag, 1);
+        while (atomicAdd(flag, 0) != 2) {}
+    } else {
+        while (!atomicAdd(flag, 0)) {}
+        fence(fences, BEFORE_READ);
+        atomicSub(count, amount);
+        *bad = atomicAdd(count, 0) != 0; // @loan
+        atomicExch(flag, 2);
+    }
+}
+
+// An add that is late still arrives, though everyone waits for it and its thread does nothing more.
+// case arrives => unraced
+__global__ void arrives(int *count, int *flag) {
+    if (blockIdx.x == 0) atomicAdd(count, 1), atomicSub(count + 1, 1);
+    while (blockIdx.x == 1 && Word(count[0]).load(cuda::memory_order_relaxed) - atomicAdd(count + 1, 0) != 2) {}
+    if (blockIdx.x == 1) atomicExch(flag, 1);
+    while (!atomicAdd(flag, 0)) {}
+}
+
 int main(int, char **argv) {
     int *data = ints(64), *flag = ints(1), *bad = ints(1);
     CASE(message) message<<<NUMBER(1), 64 / NUMBER(1)>>>(data, flag, NUMBER(2), bad);
     CASE(by_proxy) by_proxy<<<2, 64>>>(data, flag, bad);
     CASE(both_enter) both_enter<<<2, 1>>>(data, flag, NUMBER(1), bad);
     CASE(never_back) never_back<<<3, 1>>>(data, flag, bad);
+    CASE(loan) loan<<<2, 1>>>(data, flag, NUMBER(1), NUMBER(2), bad);
+    CASE(arrives) arrives<<<2, 1>>>(data, flag);
     return expect(bad, 0);
 }

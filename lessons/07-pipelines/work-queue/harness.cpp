@@ -15,9 +15,9 @@ void test(Harness &h) {
     auto marked = h.inout<int>("marked", n);
 
     // The live objects form a list that ends in a binary tree, with some references back into them. Garbage
-    // points anywhere. Along the list there is only one piece of work at a time, so a count that is early
-    // shows.
-    const int list = live / 3;
+    // points anywhere. Along the list there is only one piece of work at a time, or one and a leaf, so a count
+    // that is early or late shows.
+    const int list = live / 3, leaves = list * 2 / 3, tree_end = live - leaves;
     int *at = h.array<int>(n), *place = h.array<int>(n);
     for (int i = 0; i < n; i++) at[i] = i;
     h.shuffle(at + 1, n - 1);
@@ -26,7 +26,8 @@ void test(Harness &h) {
         int p = place[i];
         if (p < list || h.between(0, 1)) refs[count++] = at[h.between(0, p < live ? p : n - 1)];
         if (p < list) refs[count++] = at[p + 1];
-        for (int child = 2 * p - list + 1; p >= list && child <= 2 * p - list + 2 && child < live; child++)
+        if (p < list && p >= list - leaves) refs[count++] = at[live - list + p];
+        for (int child = 2 * p - list + 1; p >= list && child <= 2 * p - list + 2 && child < tree_end; child++)
             refs[count++] = at[child];
         first[i + 1] = count;
         slots[i] = -1;

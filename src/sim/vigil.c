@@ -1,0 +1,173 @@
+#include "sim/vigil.h"
+
+#include "sim/access.h"
+
+enum {
+    FIRST_PASS = 32, /* by which a forecast has hurried most waits that it can */
+    /* In warp instructions. Loops that work, or that show nothing to doubt, get the short length between
+     * them. One that is in doubt gets the long one, in which it may well give up by itself. */
+    SHORT_LENGTH = 1 << 17,
+    LONG_LENGTH = 1 << 23,
+    FORCING_LENGTH = 1 << 12,
+    PLACE_LIMIT = 256,
+};
+
+/* A comparison that decides, as the vigil's lane has seen it. */
+typedef struct {
+    Site site;
+    uint64_t first_gap;
+    int64_t least, most; /* away from that, in the high bits */
+    uint64_t count, widened_at;
+    uint8_t spare_bits;
+    bool results[2];
+} Test;
+
+typedef struct Vigil {
+    Warp *warp;
+    const Context *context;
+    const PtxLoop *loop;
+    unsigned lane;
+    uint64_t ran, length;
+    GArray *tests;
+    GHashTable *polled, *changed; /* addresses */
+    Site forced;
+} Vigil;
+
+void vigil_loop_head(Device *device, Warp *warp, const Group *group, const PtxLoop *loop,
+                     const LoopMark *mark) {
+    const Schedule *schedule = device->config.schedule;
+    if (mark->passes != FIRST_PASS || mark->polls == warp->block->polls || device->vigil || device->hashing ||
+        device->vigil_spent >= SHORT_LENGTH || schedule->strategy > STRATEGY_REVERSED || schedule->stale)
+        return;
+    device->vigil = g_new(Vigil, 1);
+    *device->vigil = (Vigil){warp,
+                             group->context,
+                             loop,
+                             first_lane(group->lanes),
+                             .length = SHORT_LENGTH,
+                             g_array_new(false, false, sizeof(Test)),
+                             g_hash_table_new(NULL, NULL),
+                             g_hash_table_new(NULL, NULL)};
+}
+
+void vigil_end(Device *device) {
+    Vigil *vigil = g_steal_pointer(&device->vigil);
+    if (!vigil) return;
+    device->vigil_spent += vigil->ran;
+    g_array_unref(vigil->tests);
+    g_hash_table_unref(vigil->polled);
+    g_hash_table_unref(vigil->changed);
+    g_free(vigil);
+}
+
+static bool is_watched(const Step *step) {
+    const Vigil *vigil = step->device->vigil;
+    return vigil && vigil->warp == step->warp && step->group->lanes & lane_bit(vigil->lane);
+}
+
+void vigil_note_touch(const Step *step, const Touch *touch, bool writes) {
+    Vigil *vigil = step->device->vigil;
+    if (!is_watched(step) || vigil->length != SHORT_LENGTH) return;
+    bool polls = step->instr->flags & PTX_DECIDES &&
+                 (step->instr->order != PTX_WEAK || step->instr->op == PTX_MBARRIER);
+    if (writes ? touch->changed : polls && g_hash_table_size(vigil->polled) < PLACE_LIMIT)
+        g_hash_table_add(writes ? vigil->changed : vigil->polled, GSIZE_TO_POINTER(touch->address));
+}
+
+/* A loop that changes all that it polls, as one that draws work does, waits for nobody. */
+static bool awaits_a_word(const Vigil *vigil) {
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, vigil->polled);
+    for (void *address; g_hash_table_iter_next(&iterator, &address, NULL);)
+        if (!g_hash_table_contains(vigil->changed, address)) return true;
+    return false;
+}
+
+/* A count widens its range to the end. Random numbers soon stop, but leave most of theirs unmet. A few values
+ * that come round again, as in a search of some queues, do neither. */
+static bool meets_new_values(const Vigil *vigil, const Test *test) {
+    enum { EARLY_PART = 64 };
+    uint64_t range = ((uint64_t)test->most - (uint64_t)test->least) >> test->spare_bits;
+    return test->widened_at > vigil->length / (range > test->count / 8 ? EARLY_PART : 2);
+}
+
+/* Schedules take turns at the doubtful ones. */
+static Site doubtful_site(const Device *device, const Vigil *vigil) {
+    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(Site));
+    for (guint i = 0; i < vigil->tests->len; i++) {
+        const Test *test = &g_array_index(vigil->tests, Test, i);
+        if (test->results[0] != test->results[1] && meets_new_values(vigil, test))
+            g_array_append_val(sites, test->site);
+    }
+    const Schedule *schedule = device->config.schedule;
+    return sites->len ? g_array_index(sites, Site, (schedule->seed + schedule->strategy) % sites->len) : 0;
+}
+
+static void next_stage(Device *device, Vigil *vigil) {
+    Site site = !vigil->forced && awaits_a_word(vigil) ? doubtful_site(device, vigil) : 0;
+    if (!site) {
+        vigil_end(device);
+    } else if (vigil->length == SHORT_LENGTH) {
+        vigil->length = LONG_LENGTH;
+    } else {
+        vigil->length += FORCING_LENGTH;
+        vigil->forced = site;
+    }
+}
+
+/* What a vigil costs is not the program's work, so the budget grows by it. */
+void vigil_note(const Step *step) {
+    Device *device = step->device;
+    Vigil *vigil = device->vigil;
+    if (step->warp->block != vigil->warp->block) return;
+    device->config.budget += device->config.budget < UINT64_MAX;
+    device->progress_at = device->instructions;
+    if (is_watched(step)) step->warp->patience = 0;
+    if (is_watched(step) && place_in_loop(step->group, vigil->context, vigil->loop) == PTX_NOWHERE)
+        vigil_end(device);
+    else if (++vigil->ran >= vigil->length)
+        next_stage(device, vigil);
+}
+
+static Test *test_at(Vigil *vigil, Site site, uint64_t gap) {
+    for (guint i = 0; i < vigil->tests->len; i++)
+        if (g_array_index(vigil->tests, Test, i).site == site) return &g_array_index(vigil->tests, Test, i);
+    Test test = {site, .first_gap = gap};
+    g_array_append_val(vigil->tests, test);
+    return &g_array_index(vigil->tests, Test, vigil->tests->len - 1);
+}
+
+static void turn_round(const Step *step) {
+    step->device->forced = step_actor(step, step->device->vigil->lane);
+    for (unsigned i = 0; i < G_N_ELEMENTS(step->instr->dst); i++)
+        if (step->instr->dst[i].kind == PTX_PREDICATE)
+            step->frame.predicates[step->instr->dst[i].index] ^= step->lanes;
+}
+
+void vigil_note_result(const Step *step) {
+    enum { DECIDING_COMPARISON = PTX_COMPARES | PTX_DECIDES };
+    const PtxInstr *instr = step->instr;
+    Vigil *vigil = step->device->vigil;
+    if ((instr->flags & DECIDING_COMPARISON) != DECIDING_COMPARISON || instr->dst[0].kind != PTX_PREDICATE ||
+        !is_watched(step) || !(step->lanes & lane_bit(vigil->lane)))
+        return;
+    if (vigil->forced == step->site) turn_round(step);
+    uint64_t gap = step_source(step, 0)[vigil->lane] - step_source(step, 1)[vigil->lane];
+    Test *test = test_at(vigil, step->site, gap);
+    test->spare_bits = 64 - 8 * instr->size;
+    test->count++;
+    int64_t away = (int64_t)((gap - test->first_gap) << test->spare_bits);
+    if (away < test->least || away > test->most) test->widened_at = vigil->ran;
+    test->least = MIN(test->least, away);
+    test->most = MAX(test->most, away);
+    test->results[operand_value(&step->frame, instr->dst[0], vigil->lane)] = true;
+}
+
+bool vigil_holds(Device *device, const Warp *warp) {
+    const Vigil *vigil = device->vigil;
+    if (!vigil || vigil->warp != warp) return false;
+    for (const Group *group = warp->groups; group < warp->groups + warp->group_count; group++)
+        if (group->lanes & lane_bit(vigil->lane) && group->state != LANES_SPINNING) return true;
+    vigil_end(device);
+    return false;
+}
