@@ -7,10 +7,11 @@ struct Bracket {
 void compute_taxes(const Bracket *brackets, int count, const int *incomes, int n, int *taxes);
 
 void test(Harness &h) {
-    const int count = 8, n = h.size;
+    const int n = h.size, count = n == 65 ? 1 : n > 65 ? 13 : 8;
     auto brackets = h.input<Bracket>("brackets", count);
     auto incomes = h.input<int>("incomes", n);
     auto taxes = h.output<int>("taxes", n);
+    if (count == 1) brackets[0].percent = h.between(10, 40); // a flat tax
     for (int i = 1; i < count; i++) {
         Bracket below = brackets[i - 1];
         int width = 100 * h.between(50, 200);
@@ -18,6 +19,11 @@ void test(Harness &h) {
                        below.percent + h.between(3, 8)};
     }
     for (int i = 0; i < n; i++) incomes[i] = brackets[i % count].floor + h.between(0, 4999);
+    // Each bracket has an income at its floor, which is 0 for the first, and one at its very top.
+    for (int i = 0; i < count && n >= 3 * count; i++) {
+        incomes[count + i] = brackets[i].floor;
+        incomes[2 * count + i] = i + 1 < count ? brackets[i + 1].floor - 1 : 5000000;
+    }
 
     h.run([&] { compute_taxes(brackets.ptr, count, incomes.ptr, n, taxes.ptr); });
 

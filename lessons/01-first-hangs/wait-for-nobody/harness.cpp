@@ -3,13 +3,18 @@
 void station_means(const int *readings, int stations, int thermometers, int *means);
 
 void test(Harness &h) {
-    const int OFFLINE = -9999, stations = h.small ? 1 : 3, n = h.size;
+    const int OFFLINE = -9999, stations = h.small ? 1 : 5, n = h.size;
     auto readings = h.input<int>("readings", stations * n);
     auto means = h.output<int>("means", stations);
     for (int i = 0; i < stations * n; i++) readings[i] = h.between(-100, 400);
     // The first station loses one thermometer, the second none, and the third thread 0's among others.
     readings[h.between(1, n - 1)] = OFFLINE;
-    for (int i = 2 * n; i < stations * n; i += h.between(2, 9)) readings[i] = OFFLINE;
+    for (int i = 2 * n; i < 3 * n && !h.small; i += h.between(2, 9)) readings[i] = OFFLINE;
+    if (!h.small) {
+        readings[n + 1] = 0;
+        // The fourth loses them all. The fifth has only its last two, and they are below freezing.
+        for (int i = 3 * n; i < 5 * n; i++) readings[i] = i < 5 * n - 2 ? OFFLINE : h.between(-300, -1);
+    }
 
     h.run([&] { station_means(readings.ptr, stations, n, means.ptr); });
 
@@ -20,6 +25,6 @@ void test(Harness &h) {
             sum += readings[i];
             working++;
         }
-        h.expect(means, station, sum / working);
+        h.expect(means, station, working > 0 ? sum / working : OFFLINE);
     }
 }

@@ -8,7 +8,7 @@ void test(Harness &h) {
     auto b = h.input<float>("b", n * n);
     auto c = h.output<float>("c", n * n);
     for (int i = 0; i < n * n; i++) {
-        a[i] = h.between(-9, 9);
+        a[i] = h.between(-9, 9) / 2.0f;
         b[i] = h.between(-9, 9);
     }
 

@@ -10,7 +10,20 @@ void test(Harness &h) {
     for (int i = 0; i < rows * width; i++) scores[i] = h.real(-3, 3);
     for (int row = 0; row < rows; row++) lengths[row] = h.between(2, width - 1);
     lengths[0] = 40;
-    if (rows > 2) lengths[2] = width;
+    if (rows > 6) {
+        lengths[2] = width;
+        lengths[3] = 1;
+        lengths[4] = 32;
+        lengths[5] = 33;
+        // Unless the highest real score is subtracted, exp overflows in rows 1, 2 and 5, and is all 0 in
+        // row 4.
+        for (int i = 0; i < lengths[1]; i++) scores[width + i] += 200;
+        scores[3 * width - 1] += 200;
+        for (int i = 0; i < lengths[4]; i++) scores[4 * width + i] -= 200;
+        scores[5 * width] += 200;
+        // Padding may hold anything.
+        for (int i = lengths[6]; i < width; i++) scores[6 * width + i] += 200;
+    }
 
     h.run([&] { softmax(scores.ptr, lengths.ptr, rows, weights.ptr); });
 

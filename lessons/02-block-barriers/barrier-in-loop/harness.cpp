@@ -7,6 +7,9 @@ void test(Harness &h) {
     auto counts = h.input<int>("counts", rows * n);
     auto shares = h.output<float>("shares", rows * n);
     for (int i = 0; i < rows * n; i++) counts[i] = h.between(1, 99);
+    // The second row has counts of 0, among them its first, and those on each side of a chunk's end.
+    for (int i = 0; i < n && rows > 1; i++)
+        if (i % 64 == 0 || i % 8 == 7) counts[n + i] = 0;
 
     h.run([&] { running_shares(counts.ptr, rows, n, shares.ptr); });
 

@@ -7,6 +7,11 @@ void test(Harness &h) {
     auto pixels = h.input<unsigned char>("pixels", n);
     auto histogram = h.inout<int>("histogram", bins);
     for (int i = 0; i < n; i++) pixels[i] = h.between(0, 255);
+    if (n > 2 * bins) {
+        // One block is all black, and one all white.
+        memset(&pixels[0], 0, bins);
+        memset(&pixels[bins], 255, bins);
+    }
     // On every seed, the last block counts into a bin whose thread has no pixel.
     pixels[n - 1] = h.between(200, 255);
 

@@ -8,7 +8,7 @@ void test(Harness &h) {
     auto levelled = h.output<float>("levelled", frames * n);
     float *peaks = h.array<float>(frames);
     for (int i = 0; i < frames * n; i++) samples[i] = h.real(-0.4f, 0.4f);
-    // Each frame has its peak in a different warp, so that none can be left out.
+    // Each frame has its peak at a different place, so that no warp can be left out.
     for (int frame = 0; frame < frames; frame++) {
         peaks[frame] = h.real(0.5f, 0.9f);
         samples[frame * n + (n - 1) * (3 - frame) / 3] = frame % 2 ? -peaks[frame] : peaks[frame];

@@ -3,7 +3,7 @@
 void spread_heat(float *heat, int rings, int steps);
 
 void test(Harness &h) {
-    const int cells = 32, rings = h.size, steps = h.small ? 2 : 7;
+    const int cells = 32, rings = h.size, steps = h.small ? 2 : rings == 1 ? 6 : rings == 2 ? 1 : 7;
     auto heat = h.inout<float>("heat", rings * cells);
     for (int i = 0; i < rings * cells; i++) heat[i] = h.real(20, 400);
 

@@ -17,13 +17,27 @@ void test(Harness &h) {
     }
     // Fund 0 has two unknown days, so one of them meets a NaN under every schedule.
     factors[0] = factors[count] = __builtin_nanf("");
+    if (n == 64) {
+        // Fund 2 has one unknown day among many known ones. Its swap can lose, and theirs can meet its NaN.
+        for (int i = 2 * count; i < n; i += 2) funds[i] = 2;
+        factors[2 * h.between(6, 12)] = __builtin_nanf("");
+        // Fund 3 loses everything. So does fund 0, and yet it must end as NaN.
+        funds[n - 1] = 0;
+        factors[0] = factors[3] = 0;
+        factors[n - 1] = __builtin_nanf("");
+        // On one day fund 1 does not move at all.
+        factors[1] = 1;
+    }
 
     h.run([&] { total_growth(funds.ptr, factors.ptr, n, growth.ptr); });
 
-    h.require(__builtin_isnan(growth[0]), "growth[0] is %g, but that fund has an unknown factor", growth[0]);
-    for (int fund = 1; fund < count; fund++) {
+    for (int fund = 0; fund < count; fund++) {
         double product = 1;
         for (int i = 0; i < n; i++) product *= funds[i] == fund ? factors[i] : 1;
-        h.expect(growth, fund, product, 1e-4);
+        if (__builtin_isnan(product))
+            h.require(__builtin_isnan(growth[fund]), "growth[%d] is %g, but that fund has an unknown factor",
+                      fund, growth[fund]);
+        else
+            h.expect(growth, fund, product, 1e-4);
     }
 }

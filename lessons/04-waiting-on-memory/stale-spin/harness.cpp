@@ -12,6 +12,11 @@ void test(Harness &h) {
     auto best = h.output<int>("best", count * columns);
     auto finished = h.scratch<int>("finished", count);
     for (int i = 0; i < count; i++) items[i] = {h.between(9, columns / 2), h.between(1, 999)};
+    if (columns >= 64) {
+        // The lightest item, and one that fits only in the last column, or in none.
+        items[1].weight = 1;
+        items[2].weight = columns % 2 ? columns - 1 : columns;
+    }
 
     h.run([&] { knapsack(items.ptr, count, columns, best.ptr, finished.ptr); });
 

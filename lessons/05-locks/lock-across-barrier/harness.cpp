@@ -12,6 +12,13 @@ void test(Harness &h) {
     words[1] = words[0]; // on every seed, one block has a word twice
     for (int i = 0; i < n * columns; i++) gradients[i] = h.between(-9, 9);
     for (int i = 0; i < rows * columns; i++) table[i] = h.between(-20, 20);
+    if (n > 6) {
+        // Two more blocks want that word and another, in opposite orders.
+        words[2] = words[5] = words[0];
+        words[3] = words[4] = (words[0] + 1) % rows;
+        // The last word has the row that a warp with no word falls back on.
+        words[n - 1] = 0;
+    }
 
     h.run([&] { train(words.ptr, gradients.ptr, n, table.ptr, locks.ptr); });
 

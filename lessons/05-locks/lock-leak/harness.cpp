@@ -9,8 +9,14 @@ void test(Harness &h) {
     auto counts = h.inout<int>("counts", buckets * slots);
     auto locks = h.scratch<int>("locks", buckets);
     // Consecutive numbers fill the buckets evenly, and the first word comes at least three times.
-    int first = h.between(1, 9999);
+    int first = h.between(1, n < 64 ? 9999 : 2000000000);
     for (int i = 0; i < n; i++) words[i] = first + (i < 3 ? 0 : h.between(0, buckets * (slots - 1) - 1));
+    // A long text fills every slot, and has each word at least twice.
+    const int capacity = buckets * slots;
+    if (n >= 3 * capacity) {
+        for (int i = 0; i < 2 * capacity; i++) words[3 + i] = first + i % capacity;
+        h.shuffle(&words[3], n - 3);
+    }
 
     h.run([&] { count_words(words.ptr, n, keys.ptr, counts.ptr, locks.ptr); });
 

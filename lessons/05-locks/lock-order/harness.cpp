@@ -11,7 +11,8 @@ void test(Harness &h) {
     auto transfers = h.input<Transfer>("transfers", n);
     auto balances = h.inout<int>("balances", accounts);
     auto locks = h.scratch<int>("locks", accounts);
-    for (int i = 0; i < accounts; i++) balances[i] = h.between(1000, 9999);
+    for (int i = 0; i < accounts; i++)
+        balances[i] = i % 3 == 2 ? h.between(-200, 200) : h.between(1000, 9999);
     for (int i = 0; i < n; i++) {
         int from = h.between(0, accounts - 1);
         transfers[i] = {from, (from + h.between(1, accounts - 1)) % accounts, h.between(1, 500)};
@@ -20,6 +21,9 @@ void test(Harness &h) {
         // Two accounts keep paying each other, so that any two blocks can form one too.
         if (i % 8 == 5) transfers[i] = {i / 8 % 2, 1 - i / 8 % 2, h.between(1, 500)};
     }
+    // Three accounts pay each other in a ring, with no payment answered.
+    for (int k = 0; k < 3 && n > 12; k++)
+        transfers[10 + k] = {accounts - 1 - k, accounts - 1 - (k + 1) % 3, h.between(1, 500)};
 
     h.run([&] { settle(transfers.ptr, n, balances.ptr, locks.ptr); });
 

@@ -7,15 +7,17 @@ struct Fragment {
 void render(const Fragment *fragments, int n, int *depths, int *colours, int *locks);
 
 void test(Harness &h) {
-    const int n = h.size, pixels = n < 12 ? 1 : 6, background = 1000000;
+    const int n = h.size, busy_pixels = n < 12 ? 1 : 6, pixels = n < 12 ? 1 : 8, background = 1000000;
     auto fragments = h.input<Fragment>("fragments", n);
     auto depths = h.inout<int>("depths", pixels);
     auto colours = h.inout<int>("colours", pixels);
     auto locks = h.scratch<int>("locks", pixels);
     for (int pixel = 0; pixel < pixels; pixel++) depths[pixel] = background;
     for (int i = 0; i < n; i++)
-        fragments[i] = {i % pixels, 100 * i + h.between(1, 99), h.between(1, 0xffffff)};
+        fragments[i] = {i % busy_pixels, 100 * i + h.between(1, 99), h.between(1, 0xffffff)};
     h.shuffle(fragments.host, n);
+    // One pixel gets no fragment. Another gets only the last, at a depth of 0.
+    if (pixels > busy_pixels) fragments[n - 1] = {pixels - 1, 0, h.between(1, 0xffffff)};
 
     h.run([&] { render(fragments.ptr, n, depths.ptr, colours.ptr, locks.ptr); });
 
