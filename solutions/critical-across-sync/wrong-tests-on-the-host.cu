@@ -18,7 +18,7 @@ void find_primes(const int *numbers, int n, Mailbox box, int *primes, int *count
     cudaMemcpy(list.data(), numbers, n * sizeof(int), cudaMemcpyDeviceToHost);
     for (int number : list) {
         int d = 2;
-        while (number % d) d++;
+        while (d < number && number % d) d++;
         if (d == number) primes[(*count)++] = number;
     }
 }

@@ -13,6 +13,7 @@ void test(Harness &h) {
         truth[i] = h.real(-4, 4);
         guess[i] = truth[i] + h.real(0.5f, 1.5f);
     }
+    for (int i = 0; i < partial.count; i++) partial[i] = h.real(10, 50); // left by the batch before
     loss[0] = h.real(10, 50);
 
     h.run([&] { add_loss(guess.ptr, truth.ptr, n, partial.ptr, done.ptr, loss.ptr); });

@@ -16,6 +16,8 @@ void test(Harness &h) {
     // The extremes lie in the first band and the last, so no block can do without the others.
     image[h.between(0, width - 1)] = h.between(30, 70);
     image[image.count - h.between(1, width)] = h.between(180, 230);
+    // An image of one band is flat, so its range has no width.
+    for (int i = 1; height <= 4 && i < image.count; i++) image[i] = image[0];
     range[0] = {255, 0};
 
     h.run([&] { auto_contrast(image.ptr, width, height, range.ptr, arrived.ptr); });

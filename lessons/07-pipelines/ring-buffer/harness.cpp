@@ -14,11 +14,13 @@ void test(Harness &h) {
     auto image = h.output<int>("image", width * height);
     for (int i = 0; i < colours; i++) palette[i] = h.between(0, 0xffffff);
     // The longest run, after each kind of remainder: the most that a batch can leave, and the least.
-    const int openings[] = {31, 1, 20};
+    // Where the rows are whole batches, one of them starts with no remainder at all.
+    const int openings[] = {31, 1, width % 32 == 0 ? 64 : 20};
     for (int y = 0, count = 0; y < height; y++) {
         first_run[y] = count;
         for (int x = 0, i = 0; x < width; i++) {
             int length = i == 0 ? openings[y] : i == 1 ? 64 : h.between(1, 64);
+            if (width < 32 && y == 1) length = 1; // a row of nothing but the shortest run
             if (length > width - x) length = width - x;
             runs[count++] = {length, h.between(0, colours - 1)};
             x += length;

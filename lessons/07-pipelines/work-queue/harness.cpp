@@ -8,15 +8,18 @@ struct Heap {
 void mark_live(Heap heap, int *slots, int *marked);
 
 void test(Harness &h) {
-    const int n = h.size, live = n - h.between(2, n / 3), most_refs = 3;
+    // A heap of odd size has no garbage, so its queue fills to the last slot.
+    const int n = h.size, live = n % 2 ? n : n - h.between(2, n / 3), most_refs = 3;
+    // The root of the tree has these references ahead of its children, so a warp needs several trips.
+    const int extra_refs = n > 8 ? n + 5 : 0;
     auto first = h.input<int>("first", n + 1);
-    auto refs = h.input<int>("refs", most_refs * n);
+    auto refs = h.input<int>("refs", most_refs * n + extra_refs);
     auto slots = h.scratch<int>("slots", n);
     auto marked = h.inout<int>("marked", n);
 
     // The live objects form a list that ends in a binary tree, with some references back into them. Garbage
-    // points anywhere. Along the list there is only one piece of work at a time, or one and a leaf, so a count
-    // that is early or late shows.
+    // points anywhere. Along the list there is only one piece of work at a time, or one and a leaf, so a
+    // count that is early or late shows.
     const int list = live / 3, leaves = list * 2 / 3, tree_end = live - leaves;
     int *at = h.array<int>(n), *place = h.array<int>(n);
     for (int i = 0; i < n; i++) at[i] = i;
@@ -27,7 +30,9 @@ void test(Harness &h) {
         if (p < list || h.between(0, 1)) refs[count++] = at[h.between(0, p < live ? p : n - 1)];
         if (p < list) refs[count++] = at[p + 1];
         if (p < list && p >= list - leaves) refs[count++] = at[live - list + p];
-        for (int child = 2 * p - list + 1; p >= list && child <= 2 * p - list + 2 && child < tree_end; child++)
+        for (int r = 0; p == list && r < extra_refs; r++) refs[count++] = at[h.between(0, p)];
+        for (int child = 2 * p - list + 1; p >= list && child <= 2 * p - list + 2 && child < tree_end;
+             child++)
             refs[count++] = at[child];
         first[i + 1] = count;
         slots[i] = -1;

@@ -7,7 +7,8 @@ struct Feed {
 void scan_page(const int *scanner, const int *palette, Feed feed, int width, int height, int *page);
 
 void test(Harness &h) {
-    const int height = h.size, width = 45, colours = 8;
+    // A row may be narrower than the palette, a whole number of warps, or ragged.
+    const int height = h.size, width = height == 1 ? 5 : height == 3 ? 64 : 45, colours = 8;
     auto scanner = h.input<int>("scanner", width * height, HOST);
     auto palette = h.input<int>("palette", colours, HOST);
     auto pixels = h.scratch<int>("feed.pixels", width * height, PINNED);

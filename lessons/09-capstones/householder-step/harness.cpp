@@ -8,7 +8,8 @@ struct Matrix {
 void householder(Matrix a, float *partial, unsigned *done, float *dots, float *out);
 
 void test(Harness &h) {
-    const int rows = h.size, cols = rows % 32 == 0 ? 4 : 3;
+    // The lesson's sizes give every number of columns.
+    const int rows = h.size, cols = rows < 32 ? 1 : rows % 32 == 0 ? 4 : rows % 32 == 1 ? 2 : 3;
     auto a = h.input<float>("a", rows * cols);
     auto partial = h.scratch<float>("partial", (rows + 31) / 32 * 4);
     auto done = h.scratch<unsigned>("done", 1);
