@@ -25,7 +25,8 @@ static Finding *tell_undefined(const Device *device, const Fault *fault) {
     if (!shuffled)
         finding_note(finding, is_shared_address(fault->address)
                                   ? "shared memory starts with whatever the last block left in it"
-                                  : "cudaMalloc does not clear memory");
+                                  : "new device memory is not cleared, and no copy, memset or kernel had yet "
+                                    "written these bytes");
     return finding;
 }
 

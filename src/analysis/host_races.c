@@ -43,20 +43,56 @@ static Finding *with_a_kernel(const Host *host, const HostRace *race) {
     finding_note(finding,
                  "when its threads are done with it, and have met at a barrier, the kernel must store a "
                  "signal with a release at system scope; the host must first load that with an acquire");
+    if (race->writes && !race->other_writes)
+        finding_note(finding, "or, if the kernel was meant to read what the host writes here, the host has "
+                              "signalled too early");
     return finding;
+}
+
+static bool allocates(const Work *move) {
+    return move->kind == WORK_RECORD;
+}
+
+static void locate_move(Finding *finding, const Host *host, const Work *move, bool writes, const char *name) {
+    locate_site(finding, host, move->site, "this %s %s, in %s", allocates(move) ? "allocates" : verb(writes),
+                name, move->stream->name);
+    if (move->is_staged)
+        finding_note(finding,
+                     "a copy from ordinary host memory may return before its bytes have reached the device");
+    if (allocates(move))
+        finding_note(finding,
+                     "memory from cudaMallocAsync may be used only once its stream has come to the call");
 }
 
 static Finding *of_a_move(const Host *host, const HostRace *race) {
     g_autofree char *name = watched_name(host, race->address);
     Finding *finding =
-        finding_new(KIND_DATA_RACE, SEVERITY_WARNING,
-                    "%s races with a kernel: no stream or event orders the two", race->move->subject);
-    finding_locate(finding, device_site_line(host->device, race->kernel_site), "a thread of the kernel %s %s",
-                   verb(race->other_writes), name);
-    locate_site(finding, host, race->site, "this %s it, in %s", verb(race->writes), race->move->stream->name);
+        finding_new(KIND_DATA_RACE, SEVERITY_WARNING, "%s races with %s: no stream or event orders the two",
+                    race->move->subject, race->other_move ? race->other_move->subject : "a kernel");
+    if (race->other_move)
+        locate_move(finding, host, race->other_move, race->other_writes, name);
+    else
+        finding_locate(finding, device_site_line(host->device, race->kernel_site),
+                       "a thread of the kernel %s %s", verb(race->other_writes), name);
+    locate_move(finding, host, race->move, race->writes, "it");
     finding_note(finding,
                  "put both in one stream, or make the later wait for an event; a wait is for the event's "
                  "latest record, even if another thread made that");
+    return finding;
+}
+
+static Finding *with_a_copy(const Host *host, const HostRace *race) {
+    g_autofree char *name = watched_name(host, race->address);
+    Finding *finding =
+        finding_new(KIND_DATA_RACE, SEVERITY_WARNING, "the host races with %s, which has not finished",
+                    race->other_move->subject);
+    locate_site(finding, host, race->site, "%s %s %s", host_thread_name(host, race->thread),
+                verb(race->writes), name);
+    locate_move(finding, host, race->other_move, race->other_writes, "it");
+    finding_note(
+        finding,
+        "a copy uses pinned memory when its stream comes to it, not when it is called; first wait for "
+        "the stream, or for an event or a host function that was queued after the copy");
     return finding;
 }
 
@@ -64,6 +100,7 @@ void explain_host_races(const Host *host, GPtrArray *findings) {
     for (guint i = 0; i < host->races->len; i++) {
         const HostRace *race = &g_array_index(host->races, HostRace, i);
         findings_add(findings, (race->move                 ? of_a_move
+                                : race->other_move         ? with_a_copy
                                 : race->other == HOST_NONE ? with_a_kernel
                                                            : between_threads)(host, race));
     }

@@ -27,8 +27,10 @@ static Finding *reliance_finding(const Host *host, const Reliance *reliance) {
     if (reliance->work) {
         locate_site(finding, host, reliance->site, "%s, in %s, need not start until that ends",
                     reliance->call, reliance->work->stream->name);
-        finding_note(finding,
-                     "streams may overlap, and on most GPUs do; order the work with an event instead");
+        finding_note(
+            finding,
+            "streams may overlap, and on most GPUs do; order the work with an event instead, which must be "
+            "recorded after the work, in its stream, before another stream is told to wait for it");
     } else {
         locate_site(finding, host, reliance->site, "%s may wait here for running kernels",
                     host_thread_name(host, reliance->thread));

@@ -45,8 +45,9 @@ static bool loop_compares_with(const Device *device, const Waiter *waiter, unsig
  * served. */
 static Actor ticket_holder(const Device *device, const Waiter *waiter, unsigned lane) {
     const Ticket *own = lock_ticket_of(device, waiter->warp->first_thread + lane);
-    if (!own || !waiter->spin->loop || own->address == waiter->poll->address ||
-        own->number <= waiter->poll->value || !loop_compares_with(device, waiter, lane, own->number))
+    if (!own || !waiter->spin->loop || !lock_only_poll(waiter->spin->polls, lane) ||
+        own->address == waiter->poll->address || own->number <= waiter->poll->value ||
+        !loop_compares_with(device, waiter, lane, own->number))
         return (Actor){0};
     return lock_ticket_drawer(device, own->address, waiter->poll->value);
 }

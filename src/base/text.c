@@ -94,7 +94,7 @@ GKeyFile *text_read_key_file(const char *path, GError **error) {
     g_autoptr(GKeyFile) file = g_key_file_new();
     if (g_key_file_load_from_data(file, plain->str, plain->len, G_KEY_FILE_NONE, error))
         return g_steal_pointer(&file);
-    g_prefix_error(error, "%s: ", path);
+    g_prefix_error(error, "%s: write each line as `key = value`, `[section]` or `# comment`: ", path);
     return NULL;
 }
 

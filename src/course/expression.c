@@ -78,7 +78,10 @@ static int64_t term(Parser *parser, const char *word, const char *buffer) {
     if (g_strv_contains(known, word)) {
         if (!parser->observed) return 1;
         if (observation_has(parser->observed, word, buffer)) return observed(parser->observed, word, buffer);
-        return fail(parser, "the harness has no buffer '%s' that kernels can reach", buffer);
+        return fail(parser,
+                    "the harness has no buffer '%s' that kernels can reach; write a name that it gives to "
+                    "h.input, h.output, h.inout or h.scratch",
+                    buffer);
     }
     if (g_strv_contains(OBSERVED_OF_BUFFER, word)) return fail(parser, "name a buffer, as in %s(out)", word);
     const char *nearest = text_nearest(word, known);

@@ -1,6 +1,6 @@
 #include "course/inputs.h"
 
-#include "base/random.h"
+#include "sim/schedule.h"
 
 #include <inttypes.h>
 
@@ -22,7 +22,7 @@ InputPlan input_plan(const Lesson *lesson, bool small, const JudgeOptions *optio
                        options->seed, ends_long};
 }
 
-/* Each round takes every size, starting from a different one, so that no size keeps meeting one strategy. The
+/* Each plain schedule takes every size, and each other strategy takes the next size when it comes round. The
  * last fixed schedule takes them all in one process, as the GPU does, which shows state left behind. */
 Input input_at(const InputPlan *plan, uint32_t index) {
     const Lesson *lesson = plan->lesson;
@@ -37,9 +37,15 @@ Input input_at(const InputPlan *plan, uint32_t index) {
         return (Input){plan->extra + index / per_extra_seed(lesson), sizes + index % count, 1,
                        .small = false};
     }
-    uint32_t round = index / count;
-    return (Input){1 + round % FIXED_SEEDS, sizes + (index % count + hash_mix(round) % count) % count, 1,
-                   .small = false};
+    uint32_t plain = PLAIN_SCHEDULES * count;
+    uint32_t place = index < plain ? index : index - plain,
+             period = index < plain ? PLAIN_SCHEDULES : SCHEDULE_CYCLE;
+    uint32_t size = place % period + place / period;
+    return (Input){1 + index / count % FIXED_SEEDS, sizes + size % count, 1, .small = false};
+}
+
+uint32_t input_sizes(const InputPlan *plan) {
+    return plan->small ? 1 : plan->lesson->sizes->len;
 }
 
 Input input_part(Input input, uint32_t index) {

@@ -41,6 +41,8 @@ static bool passes(Prepared *prepared, uint32_t size, uint32_t schedules) {
     Search larger = prepared->search;
     larger.simulation.budget = baseline_budget(baseline);
     larger.schedules = plan.schedules;
+    larger.other_profile = NULL;
+    larger.inputs = input_sizes(&plan);
     larger.ends_in_order = plan.ends_long;
     larger.data = inspector_new(&plan, baseline);
     bool passed = true;

@@ -54,7 +54,7 @@ typedef struct {
 
     DeviceModel models[2];
     uint32_t model_count;
-    const DeviceProfile *profile;
+    const DeviceProfile *profile, *other_profile; /* the latter may be NULL */
     uint32_t resident, schedules, budget;
     char *arch;
     char **raise, **accept; /* each "KIND" or "KIND: words of the message" */

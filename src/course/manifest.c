@@ -7,7 +7,7 @@
 #define RULE_PREFIX "rule "
 
 enum {
-    DEFAULT_SCHEDULES = 48,
+    DEFAULT_SCHEDULES = 56,
     DEFAULT_BUDGET = 200,
     MAX_NUMBER = 1 << 30, /* a harness holds a size in an int */
     MAX_SIZES = 16,       /* the reference runs on each, for every seed */
@@ -151,11 +151,13 @@ static void read_models(Reader *reader, Lesson *lesson) {
 
 static void read_simulator(Reader *reader, Lesson *lesson) {
     enter(reader, "simulator",
-          (const char *[]){"model", "device", "resident", "raise", "accept", "schedules", "budget", "arch",
-                           NULL});
+          (const char *[]){"model", "device", "other-device", "resident", "raise", "accept", "schedules",
+                           "budget", "arch", NULL});
     read_models(reader, lesson);
     g_auto(GStrv) devices = profile_names();
     lesson->profile = &DEVICE_PROFILES[choice(reader, "device", (const char *const *)devices, 0)];
+    int other = choice(reader, "other-device", (const char *const *)devices, -1);
+    lesson->other_profile = other < 0 ? NULL : &DEVICE_PROFILES[other];
     lesson->resident = number(reader, "resident", 0, 0, NULL);
     lesson->raise = kinds(reader, "raise");
     lesson->accept = kinds(reader, "accept");

@@ -107,9 +107,11 @@ static void aim_at_lesson(Prepared *prepared) {
     Search *search = &prepared->search;
     prepared->inspector = inspector_new(&prepared->plan, prepared->baseline);
     search->simulation.profile = prepared->lesson->profile;
+    search->other_profile = prepared->options.profile ? NULL : prepared->lesson->other_profile;
     search->simulation.model = prepared->lesson->models[0];
     search->simulation.budget = baseline_budget(prepared->baseline);
     search->simulation.impatient = true;
+    search->inputs = input_sizes(&prepared->plan);
     search->schedules = prepared->plan.schedules;
     search->ends_in_order = prepared->plan.ends_long;
     search->arguments = inspector_arguments;

@@ -205,14 +205,18 @@ uint32_t rules_growth_to_spread(Observation *mine, Observation *reference) {
     return (uint32_t)MIN(block / MAX(width, 1) + 2, MOST_GROWTH);
 }
 
+static bool evaluate(const Evidence *evidence, const Rule *rule, const char *key, const char *text,
+                     int64_t *value, GError **error) {
+    if (!text || expression_evaluate(text, evidence->mine, evidence->reference, value, error)) return true;
+    g_prefix_error(error, "%s: [rule %s] %s: ", evidence->lesson->manifest, rule->name, key);
+    return false;
+}
+
 static bool check_own(const Evidence *evidence, const Rule *rule, GPtrArray *broken, GError **error) {
     int64_t applies = 1, holds = 1;
-    if ((rule->when &&
-         !expression_evaluate(rule->when, evidence->mine, evidence->reference, &applies, error)) ||
-        !expression_evaluate(rule->require, evidence->mine, evidence->reference, &holds, error)) {
-        g_prefix_error(error, "%s: [rule %s]: ", evidence->lesson->manifest, rule->name);
+    if (!evaluate(evidence, rule, "when", rule->when, &applies, error) ||
+        !evaluate(evidence, rule, "require", rule->require, &holds, error))
         return false;
-    }
     if (applies && !holds) g_ptr_array_add(broken, broken_rule(rule->name, rule->message));
     return true;
 }

@@ -53,7 +53,10 @@ static Result *judge_file(Verifier *verifier, const char *path, const JudgeOptio
     verifier->found.files++;
     if (result && result->verdict != VERDICT_ERROR) return g_steal_pointer(&result);
     verifier->found.machine_failed |= !result || !result->lesson_is_faulty;
-    fault(verifier, path, "%s", result ? result->error : "cancelled");
+    if (result && g_str_has_prefix(result->error, verifier->lesson->manifest))
+        g_ptr_array_add(verifier->found.faults, g_strdup(result->error));
+    else
+        fault(verifier, path, "%s", result ? result->error : "cancelled");
     return NULL;
 }
 
@@ -71,6 +74,10 @@ static void check_fails(Verifier *verifier, const char *path, const char *expect
     if (!result || expectation_met(expected, line, result->findings)) return;
     g_autofree char *report = report_result(result, NULL), *at = g_strdup_printf(" at line %u", line);
     fault(verifier, path, "it must fail with %s%s, but got:\n%s", expected, line ? at : "", report);
+    if (path == verifier->lesson->starter && findings_have_error(result->findings))
+        fault(verifier, verifier->lesson->manifest,
+              "[starter] %s: if the starter is as you want it, write what it got",
+              expectation_met(expected, 0, result->findings) ? "line" : "fails");
 }
 
 static void check_wrong(Verifier *verifier, const char *path) {

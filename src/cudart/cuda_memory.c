@@ -75,8 +75,9 @@ STREAM_API(cudaMallocAsync, _ptsz, (void **pointer, size_t size, uint64_t stream
 }
 
 static int release(const char *name, uint64_t address, Memory kind, uint64_t stream) {
-    int status =
-        address && !stream ? tutor_cuda(name, &(Request){.call = CALL_DEVICE_SYNC}, NULL) : CUDA_SUCCESS;
+    int status = address && !stream
+                     ? tutor_cuda(name, &(Request){.call = CALL_DEVICE_SYNC, .memory.address = address}, NULL)
+                     : CUDA_SUCCESS;
     if (status != CUDA_SUCCESS) return status;
     return tutor_cuda(name, &(Request){.call = CALL_FREE, .memory = {address, 0, stream, kind}}, NULL);
 }

@@ -111,7 +111,7 @@ static Thread *receive_reply(void) {
     runtime->patience = reply.patience;
     runtime->deep = reply.deep;
     runtime->unfair = reply.unfair;
-    runtime->beside_kernel = reply.beside_kernel;
+    runtime->beside_device = reply.beside_device;
     tutor_hurry_resume(reply.hurries);
     runtime->now = runtime->replied_at = reply.now;
     runtime->pace = reply.pace;

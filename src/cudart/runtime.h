@@ -72,7 +72,7 @@ typedef struct {
 typedef struct {
     int64_t fuel;
     uint32_t granted, patience;
-    bool deep, saw_mapped, touched, unfair, beside_kernel;
+    bool deep, saw_mapped, touched, unfair, beside_device;
     bool wrote;  /* outside the running thread's stack, since its last call */
     bool inside; /* the unwinder is running for us, and its locks are not the program's */
     bool has_callback_thread, someone_is_leaving;
@@ -163,7 +163,7 @@ void tutor_trace(uint32_t *frames, bool slow);
 Mapping *tutor_mapping(uint64_t host);
 void tutor_count_touch(const Access *access);
 void tutor_report_touches(void);
-/* Call this only while `beside_kernel`. */
+/* Call this only while `beside_device`. */
 void tutor_tell_access(const Access *access);
 
 /* hurry.c */

@@ -76,9 +76,12 @@ static void count_copy(Host *host, const ProtocolCopy *copy) {
 static Work *queue_copy(Message *message, WorkKind kind, bool waits) {
     Work *work = work_queue(message, stream_of(message, message->request->copy.stream), kind, message->name);
     work->copy = message->request->copy;
+    work->is_staged = waits && kind == WORK_COPY && !is_device_address(work->copy.from) &&
+                      !copy_goes_to_host(message->host, &work->copy);
     work_submit(message->host, work);
     if (!waits) return work;
     HOST_COUNT(message->host, syncs);
+    message->thread->staging = work->is_staged ? work : NULL;
     g_ptr_array_add(message->thread->awaited, work);
     thread_await(message->host, message->thread, false);
     return work;

@@ -56,6 +56,15 @@ static int refuse(const Message *message, uint64_t size) {
     return CUDA_OUT_OF_MEMORY;
 }
 
+/* The memory may be another buffer's until the stream has come this far, so it counts as written here. */
+static void mark_allocation(const Message *message, uint64_t base, uint64_t size) {
+    Work *mark =
+        work_queue(message, stream_of(message, message->request->memory.stream), WORK_RECORD, message->name);
+    mark->copy = (ProtocolCopy){.to = base, .width = size};
+    moves_check_move(message->host, mark);
+    work_submit(message->host, mark);
+}
+
 static int allocate(const Message *message, Memory kind, uint64_t size, uint64_t registered) {
     Host *host = message->host;
     uint64_t stream = message->request->memory.stream;
@@ -69,7 +78,9 @@ static int allocate(const Message *message, Memory kind, uint64_t size, uint64_t
         if (buffer.pages) munmap(buffer.pages, buffer.length);
         return refuse(message, size);
     }
+    buffer.of_stream = stream != 0;
     buffer_add(host, base, buffer);
+    if (stream && !buffer.of_graph) mark_allocation(message, base, size);
     host->allocated += size;
     message->thread->reply.values[0] = base;
     message->thread->reply.values[1] = buffer.offset;

@@ -237,7 +237,7 @@ typedef struct {
     uint32_t stands;    /* the same query would get the same answer, while `patience` lasts */
     uint32_t hurries;   /* a Hurrying */
     uint16_t unfair;    /* a thread that polls keeps the others waiting, for as long as its state is new */
-    uint16_t beside_kernel; /* one is running, so accesses to mapped memory are to be told */
+    uint16_t beside_device; /* a kernel or a copy is under way, so accesses to mapped memory are to be told */
 } Reply;
 
 typedef struct {

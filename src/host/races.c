@@ -1,10 +1,10 @@
-/* Races that a host thread or a copy is part of, and the order that passes through the host. */
+/* Races that a host thread is part of, and the order that passes through the host. */
 #include "host/state.h"
 
 /* A person reads the first few. */
 enum { RACE_LIMIT = 8 };
 
-static void keep(Host *host, HostRace race) {
+void races_keep(Host *host, HostRace race) {
     for (guint i = 0; i < host->races->len; i++)
         if (g_array_index(host->races, HostRace, i).site == race.site) return;
     if (host->races->len < RACE_LIMIT) g_array_append_val(host->races, race);
@@ -16,9 +16,9 @@ int on_race(Message *message) {
     if (request->race.other >= host->threads->len) return garbled(message);
     uint32_t frames[PROTOCOL_FRAMES] = {0};
     memcpy(frames, request->race.frames, sizeof request->race.frames);
-    keep(host, (HostRace){request->race.address, message->thread->id, request->race.other, message->site,
-                          host_site(host, frames), .writes = request->race.writes,
-                          .other_writes = request->race.other_writes});
+    races_keep(host, (HostRace){request->race.address, message->thread->id, request->race.other,
+                                message->site, host_site(host, frames), .writes = request->race.writes,
+                                .other_writes = request->race.other_writes});
     return 0;
 }
 
@@ -30,12 +30,14 @@ int on_access(Message *message) {
                          request->access.relaxed != 0};
     KernelAccess rival;
     host->spent += MIN(access.size, DEVICE_MEMORY_LIMIT) / sizeof(uint32_t);
+    moves_check_host(message, &access);
+    if (!host->running->len) return 0;
     if (access.size == 0)
         device_host_fences(host->device, access.writes);
     else if (!device_host_accesses(host->device, &access, &rival))
-        keep(host,
-             (HostRace){rival.address, message->thread->id, HOST_NONE, message->site,
-                        .kernel_site = rival.site, .writes = access.writes, .other_writes = rival.writes});
+        races_keep(host, (HostRace){rival.address, message->thread->id, HOST_NONE, message->site,
+                                    .kernel_site = rival.site, .writes = access.writes,
+                                    .other_writes = rival.writes});
     return 0;
 }
 
@@ -50,33 +52,8 @@ void races_hear_device(Host *host) {
     }
 }
 
-static bool side_races(Host *host, const Work *move, const Work *kernel, bool writes) {
-    enum { CHECKED_BYTES = 4096 };
-    HostAccess access = {writes ? move->copy.to : move->copy.from, MIN(move->copy.width, CHECKED_BYTES),
-                         writes, false};
-    KernelAccess rival;
-    if (!device_launch_clashes(host->device, kernel->launch, &access, &rival)) return false;
-    keep(host, (HostRace){rival.address, move->thread, HOST_NONE, move->site, .kernel_site = rival.site,
-                          .writes = writes, .other_writes = rival.writes, .move = move});
-    return true;
-}
-
-/* A kernel that polls or fences may be ordered with copies by flags, which are not followed. */
-static void check_move(Host *host, const Work *move, const Work *kernel) {
-    const LaunchView *launch = device_launch_view(host->device, kernel->launch);
-    if (clock_covers(&move->after, kernel) || clock_covers(&kernel->after, move) || launch->polls ||
-        launch->fences || launch->signals_host)
-        return;
-    if (!side_races(host, move, kernel, true) && move->kind == WORK_COPY)
-        side_races(host, move, kernel, false);
-}
-
 static void note_move(Host *host, Work *move) {
-    host->latest_moves[host->moves++ % LATEST_MOVES] = move;
-    for (guint i = host->launches->len; i-- > 0 && host->launches->len - i <= LATEST_MOVES;) {
-        const Work *kernel = host->launches->pdata[i];
-        if (kernel->state == WORK_DONE) check_move(host, move, kernel);
-    }
+    moves_check_move(host, move);
     if (!copy_goes_to_host(host, &move->copy)) return;
     clock_learn(host, &host->told, move);
     if (move->kind != WORK_COPY) return;
@@ -86,8 +63,7 @@ static void note_move(Host *host, Work *move) {
 
 /* What a kernel has told by signals is followed thread by thread. Its plain writes are taken to tell all. */
 static void note_kernel(Host *host, Work *kernel) {
-    for (uint32_t i = 0; i < MIN(host->moves, LATEST_MOVES); i++)
-        check_move(host, host->latest_moves[i], kernel);
+    moves_check_kernel(host, kernel);
     const LaunchView *launch = device_launch_view(host->device, kernel->launch);
     if (launch->signals_host)
         clock_join(host, &host->told, &kernel->after);

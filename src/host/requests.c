@@ -223,7 +223,7 @@ static void grant(const Host *host, const Thread *thread, Reply *reply) {
     reply->pace = MAX(host->pace, FIRST_PACE);
     reply->unfair = turns_are_unfair(host);
     reply->hurries = turns_hurry_waits(host);
-    reply->beside_kernel = host->running->len > 0;
+    reply->beside_device = host->running->len > 0 || moves_may_meet_host(host);
     reply->deep = host->probe.deep;
     reply->stands = reply->stands && thread->queried && thread->queried->state != WORK_DONE;
 }

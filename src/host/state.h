@@ -72,6 +72,7 @@ struct Work {
     uint32_t unmet;
     Clock after; /* what is ordered before it */
     bool may_overlap;
+    bool is_staged; /* a copy whose call may return while the bytes are still on their way to the device */
     uint64_t ready_step, finished_at;
     uint8_t *bytes; /* parameters, or the pageable side of a copy */
     union {
@@ -91,6 +92,7 @@ typedef struct {
     Memory kind;
     bool freed, named;
     bool of_graph;  /* allocated in a capture, so that every launch needs it */
+    bool of_stream; /* from cudaMallocAsync */
     bool freeing;   /* in a stream */
     uint8_t *pages; /* our own mapping of it, or NULL */
     uint64_t offset, length;
@@ -123,7 +125,8 @@ typedef struct {
     GArray *holds;   /* of Hold, oldest first */
     Stream *own_stream;
     bool launched;
-    Work *function; /* the host function that it is running */
+    bool has_just_unlocked; /* and has queued no work since */
+    Work *function;         /* the host function that it is running */
 
     struct {
         SyncKind kind;
@@ -135,6 +138,7 @@ typedef struct {
     bool queue_full;    /* it waits only for a place in the stream */
     bool flushes;       /* its call shows what kernels have printed */
     Work *receiving;    /* the copy whose bytes it gets */
+    Work *staging;      /* the staged copy whose call it is in */
     Work *queried;      /* unfinished work that its loop asks about */
     HostSite query_site, watch_site;
     const char *query_call;
@@ -177,14 +181,14 @@ typedef struct {
     uint32_t thread;
 } LostSignal;
 
-/* `other` made the other access. If it is HOST_NONE, a kernel did, at `kernel_site`. */
+/* `other` made the other access. If it is HOST_NONE, `other_move` or a kernel did, at `kernel_site`. */
 typedef struct {
     uint64_t address;
     uint32_t thread, other;
     HostSite site, other_site;
     Site kernel_site;
     bool writes, other_writes;
-    const Work *move; /* the copy or fill that made this one, or NULL */
+    const Work *move, *other_move; /* the copy, fill or allocation that made each access, or NULL */
 } HostRace;
 
 /* What holding work back has cost since the hold began; see overlap.c. */
@@ -381,8 +385,15 @@ Handler on_profile, on_find_kernel, on_kernel_info, on_allow_shared, on_launch;
 
 /* races.c */
 Handler on_race, on_access;
+void races_keep(Host *host, HostRace race);
 void races_hear_device(Host *host);
 void races_note_finished(Host *host, Work *work);
+
+/* move_races.c; a move is a copy, a fill or an allocation in a stream. */
+void moves_check_move(Host *host, Work *move);
+void moves_check_kernel(Host *host, const Work *kernel);
+bool moves_may_meet_host(const Host *host);
+void moves_check_host(const Message *message, const HostAccess *access);
 
 /* turns.c */
 void turns_begin(Host *host);

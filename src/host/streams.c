@@ -152,7 +152,12 @@ int on_event_query(Message *message) {
     return await_event(message) ? query(message) : CUDA_INVALID_HANDLE;
 }
 
+/* A free asks for this first, and names its memory. That of cudaMallocAsync is freed with no wait. */
 int on_device_sync(Message *message) {
+    const Request *request = message->request;
+    const Buffer *freed =
+        request->call == CALL_DEVICE_SYNC ? buffer_at(message->host, request->memory.address) : NULL;
+    if (freed && freed->of_stream) return CUDA_SUCCESS;
     const GPtrArray *busy = busy_streams(message->host);
     for (guint i = 0; i < busy->len; i++)
         g_ptr_array_add(message->thread->awaited, ((Stream *)busy->pdata[i])->last);

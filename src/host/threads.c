@@ -84,6 +84,7 @@ int on_released(Message *message) {
     Host *host = message->host;
     uint64_t object = message->request->sync.object;
     bool dropped = drop_hold(message, message->thread);
+    message->thread->has_just_unlocked = message->thread != host->callback_thread;
     for (guint i = 0; !dropped && i < host->threads->len; i++)
         dropped = drop_hold(message, host_thread(host, i));
     for (guint i = 0; i < host->live->len; i++)

@@ -36,8 +36,9 @@ void turns_begin(Host *host) {
     Strategy strategy = schedule->strategy;
     host->random.state = hash_add(schedule->seed, strategy);
     bool coin = random_below(&host->random, 2);
-    host->serial = strategy == STRATEGY_IN_ORDER || strategy == STRATEGY_REVERSED ||
-                   (coin && (strategy == STRATEGY_STARVE || strategy == STRATEGY_PRIORITY));
+    host->serial =
+        strategy == STRATEGY_IN_ORDER || strategy == STRATEGY_REVERSED ||
+        (coin && (strategy == STRATEGY_STARVE || strategy == STRATEGY_PRIORITY || strategy == STRATEGY_LAG));
     /* Loading a kernel late would order it after those launched before, and hide that nothing else does. */
     host->eager = strategy == STRATEGY_REVERSED || (host->serial && strategy == STRATEGY_STARVE);
     host->device_last = strategy == STRATEGY_STARVE && random_below(&host->random, 2);
@@ -84,8 +85,11 @@ static bool is_delayed(const Host *host, const Thread *thread) {
     const Schedule *schedule = host->config.device.schedule;
     if (schedule->strategy == STRATEGY_STARVE)
         return host->live->len > 1 && hash_mix(hash_add(schedule->seed, thread->site)) % 3 == 0;
-    if (schedule->strategy != STRATEGY_SPLIT && schedule->strategy != STRATEGY_AHEAD) return false;
     if (thread->state != THREAD_READY) return false;
+    /* What it saw under the lock may be out of date when it has the lock again. */
+    if (schedule->strategy == STRATEGY_PROMPT)
+        return thread->yield == YIELD_WAIT || (thread->yield == YIELD_LOCK && thread->has_just_unlocked);
+    if (schedule->strategy != STRATEGY_SPLIT && schedule->strategy != STRATEGY_AHEAD) return false;
     return thread->yield == YIELD_WROTE || thread->yield == YIELD_SIGNAL || thread->yield == YIELD_WAIT ||
            (thread->yield == YIELD_LOCK && thread->holds->len);
 }
@@ -102,7 +106,8 @@ static uint64_t preference(Host *host, const Actor *actor, uint64_t since) {
         return thread ? side - 1 - thread->id : work ? 2 * side - work->stream->last->id : 2 * side;
     case STRATEGY_ROUND_ROBIN: return since;
     case STRATEGY_PRIORITY:
-        return thread ? thread->priority : host->device_priority + (work ? random % 2 : 1);
+    case STRATEGY_LAG: return thread ? thread->priority : host->device_priority + (work ? random % 2 : 1);
+    case STRATEGY_PROMPT:
     case STRATEGY_STARVE: return random + (thread ? 0 : work ? side : 2 * side);
     case STRATEGY_AHEAD: return thread ? 2 * side + thread->priority : work ? work->id : side;
     default: return random;

@@ -81,6 +81,7 @@ Work *work_queue(const Message *message, Stream *stream, WorkKind kind, const ch
         clock_learn(host, &work->after, tail);
     }
     clock_join(host, &work->after, &host->known);
+    message->thread->has_just_unlocked = false;
     append(host, work);
     list_stream(host, stream);
     return work;
@@ -109,8 +110,14 @@ static bool all_done(GPtrArray *works) {
 
 /* A wait that CUDA does not promise teaches the host nothing. */
 static void finish_awaiting(Host *host, Thread *thread) {
-    for (guint i = 0; i < thread->awaited->len && !thread->softly; i++)
-        clock_learn(host, &host->known, thread->awaited->pdata[i]);
+    for (guint i = 0; i < thread->awaited->len && !thread->softly; i++) {
+        Work *work = thread->awaited->pdata[i];
+        if (work == thread->staging)
+            clock_join(host, &host->known, &work->after);
+        else
+            clock_learn(host, &host->known, work);
+    }
+    thread->staging = NULL;
     g_ptr_array_set_size(thread->awaited, 0);
     Work *copy = g_steal_pointer(&thread->receiving);
     if (!copy || copy->state != WORK_DONE) return;

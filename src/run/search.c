@@ -6,7 +6,7 @@ enum {
     DEFAULT_EFFORT = 16 * 1000 * 1000, /* about a second of one core */
     MOST_SCHEDULES = 200,
     WITH_HOST_THREADS = 24,
-    PLAIN_SCHEDULES = 3,
+    FEWEST_SCHEDULES = 3,
     /* After an error that lets a run finish, such as a race, a hang would tell more, so the search goes on
      * for a while. A caller that sets the number of schedules wants its answer sooner. */
     AFTER_ERROR = 64,
@@ -31,6 +31,16 @@ typedef struct {
     uint32_t next, count; /* the count only falls, and only for a reason that a lower schedule gave */
 } Progress;
 
+uint32_t search_rank(const Search *search, uint32_t index) {
+    uint32_t inputs = MAX(search->inputs, 1);
+    return index < PLAIN_SCHEDULES * inputs ? index % PLAIN_SCHEDULES
+                                            : index - PLAIN_SCHEDULES * (inputs - 1);
+}
+
+const DeviceProfile *search_other_profile(const Search *search, uint32_t index) {
+    return search_rank(search, index) == STRATEGY_ROUND_ROBIN ? search->other_profile : NULL;
+}
+
 static uint32_t schedules_worth_trying(const Search *search, const SimRun *first) {
     if (search->only) return 1;
     if (search->schedules) return search->schedules;
@@ -39,7 +49,7 @@ static uint32_t schedules_worth_trying(const Search *search, const SimRun *first
     uint64_t affordable = effort / (1 + device_instructions(first->device) + host.work);
     uint32_t least = host.threads > 1 || host.streams > 1 ? WITH_HOST_THREADS : EVERY_STRATEGY;
     if (!device_launch_view(first->device, 0) && host.threads <= 1 && !host.host_functions) return 1;
-    return affordable ? CLAMP(affordable, least, MOST_SCHEDULES) : PLAIN_SCHEDULES;
+    return affordable ? CLAMP(affordable, least, MOST_SCHEDULES) : FEWEST_SCHEDULES;
 }
 
 static uint32_t last_worth_running(const Search *search, uint32_t index, const Outcome *outcome) {
@@ -51,7 +61,8 @@ static uint32_t last_worth_running(const Search *search, uint32_t index, const O
 static void run_one(Progress *progress, Simulation *simulation, uint32_t index) {
     const Search *search = progress->search;
     bool in_order = search->ends_in_order && index + 1 == search->schedules;
-    Schedule schedule = search->only ? *search->only : schedule_nth(search->seed, in_order ? 0 : index);
+    Schedule schedule =
+        search->only ? *search->only : schedule_nth(search->seed, in_order ? 0 : search_rank(search, index));
     Outcome outcome = {0};
     SimRun *run = trial_run(search, simulation, index, &schedule, &outcome.error);
     if (run) {

@@ -12,9 +12,10 @@ typedef struct {
     uint32_t schedules;   /* 0 chooses from the work that the first one took */
     uint64_t effort;      /* for that choice: warp instructions to spend in all, or 0 for the default */
     const Schedule *only; /* if given, the one schedule to run */
+    const DeviceProfile *other_profile; /* if given, one of the plain schedules runs on it */
     uint32_t jobs;
-    bool
-        ends_in_order; /* the last of `schedules` is the first again, in which the host runs furthest ahead */
+    uint32_t inputs;    /* the plain schedules come round this often, for a caller that varies its input */
+    bool ends_in_order; /* the last of `schedules` is the first again, where the host runs furthest ahead */
     bool try_largest; /* blocks that do not fit are an error only if they do not fit the largest GPU either */
     /* Optional, and called from any thread. The first gives the arguments for the index-th schedule, to be
      * freed with g_strfreev. The second adds findings to a run; without it, a non-zero exit status is one.
@@ -44,3 +45,7 @@ void search_result_free(SearchResult *result);
 /* A schedule with as few switches as could be found that still gives `finding`; at worst a copy of
  * `failing`. Uses search->simulation as it is, and calls `inspect` with `index`. */
 Schedule search_shrink(const Search *search, uint32_t index, const Schedule *failing, const Finding *finding);
+/* The run's schedule is the one of this number; see schedule_nth. */
+uint32_t search_rank(const Search *search, uint32_t index);
+/* NULL unless the run is on the other device. */
+const DeviceProfile *search_other_profile(const Search *search, uint32_t index);

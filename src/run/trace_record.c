@@ -287,6 +287,7 @@ Trace *trace_record(const TraceRequest *request, GError **error) {
     g_auto(GStrv) arguments = search->arguments ? search->arguments(search->data, request->index) : NULL;
     Simulation simulation = search->simulation;
     if (arguments) simulation.arguments = (const char *const *)arguments;
+    simulation.profile = search_other_profile(search, request->index) ?: simulation.profile;
     simulation.observer = (DeviceObserver){on_event, on_warp, &recorder};
     simulation.host_observer = (HostObserver){on_host_event, &recorder};
     simulation.pause_after_script = request->pause;

@@ -93,13 +93,19 @@ static SimRun *run_and_inspect(const Search *search, Simulation *simulation, uin
                                const Schedule *schedule, GError **error) {
     g_auto(GStrv) arguments = search->arguments ? search->arguments(search->data, index) : NULL;
     if (arguments) simulation->arguments = (const char *const *)arguments;
+    const DeviceProfile *usual = simulation->profile, *other = search_other_profile(search, index);
+    if (other) simulation->profile = other;
     SimRun *run = run_fairly(search, simulation, schedule, error);
+    if (other) simulation->profile = usual;
     simulation->arguments = search->simulation.arguments;
     if (!run) return NULL;
     if (search->inspect)
         search->inspect(search->data, index, run);
     else if (run->end == RUN_FINISHED && run->exit_status != 0 && !findings_have_error(run->findings))
         findings_add(run->findings, sim_run_exit_finding(run));
+    for (guint i = 0; other && i < run->findings->len; i++)
+        finding_note(run->findings->pdata[i], "this run was on %s, with %u SMs", other->title,
+                     other->sm_count);
     explain_gave_up(run->device, run->findings);
     explain_spurious_wake(run->host, run->findings);
     return run;

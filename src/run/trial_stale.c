@@ -4,7 +4,12 @@
 
 /* Whether a value can be stale depends little on the schedule, so only the first few are run again for it,
  * with those that act on each signal at once, and of long runs only one. */
-enum { STALE_SCHEDULES = 12, LONG_RUN = 2000000, SCHEDULE_OF_LONG_RUN = 2, SUSPECTS_TRIED = 6 };
+enum {
+    STALE_SCHEDULES = PLAIN_SCHEDULES + SCHEDULE_CYCLE,
+    LONG_RUN = 2000000,
+    SCHEDULE_OF_LONG_RUN = 2,
+    SUSPECTS_TRIED = 6
+};
 
 /* A spent budget proves nothing about a stale value. */
 static const Finding *harm_done(const SimRun *run) {
@@ -52,17 +57,18 @@ static void explain_stale_run(const Search *search, const Simulation *simulation
 
 static bool is_worth_trying_stale(const Search *search, const Simulation *simulation, uint32_t index,
                                   const SimRun *run) {
+    uint32_t rank = search_rank(search, index);
     bool chosen = device_instructions(run->device) < LONG_RUN
-                      ? index < STALE_SCHEDULES || run->schedule.strategy == STRATEGY_PROMPT
-                      : index == SCHEDULE_OF_LONG_RUN;
+                      ? rank < STALE_SCHEDULES || run->schedule.strategy == STRATEGY_PROMPT
+                      : rank == SCHEDULE_OF_LONG_RUN;
     return chosen && !search->only && !simulation->record && !simulation->observer.event &&
            run->end == RUN_FINISHED && !findings_have_error(run->findings) &&
            device_could_be_stale(run->device);
 }
 
 /* Its other warnings are those of the run before it. */
-static void try_stale(const Search *search, Simulation simulation, uint32_t index, SimRun *run) {
-    Schedule schedule = run->schedule;
+static bool try_stale(const Search *search, Simulation simulation, uint32_t index, Schedule schedule,
+                      SimRun *run) {
     schedule.stale = true;
     SimRun *stale = trial_run_once(search, &simulation, index, &schedule, NULL);
     bool harmed = harm_done(stale);
@@ -73,6 +79,7 @@ static void try_stale(const Search *search, Simulation simulation, uint32_t inde
         findings_add(run->findings, finding);
     }
     sim_run_free(stale);
+    return harmed;
 }
 
 SimRun *trial_run(const Search *search, Simulation *simulation, uint32_t index, const Schedule *schedule,
@@ -80,7 +87,9 @@ SimRun *trial_run(const Search *search, Simulation *simulation, uint32_t index, 
     SimRun *run = trial_run_once(search, simulation, index, schedule, error);
     if (run && schedule->stale)
         explain_stale_run(search, simulation, index, run);
-    else if (run && is_worth_trying_stale(search, simulation, index, run))
-        try_stale(search, *simulation, index, run);
+    else if (run && is_worth_trying_stale(search, simulation, index, run) &&
+             !try_stale(search, *simulation, index, run->schedule, run) &&
+             schedule->strategy == STRATEGY_PROMPT)
+        try_stale(search, *simulation, index, schedule_other_delays(schedule), run);
     return run;
 }

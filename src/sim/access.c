@@ -145,7 +145,8 @@ static void load_element(const Access *access, unsigned lane, unsigned element) 
     uint64_t address = access->addresses[lane] + (uint64_t)element * size;
     const uint8_t *bytes = window_bytes(window, lane, address);
     uint64_t held = bytes_load(bytes, size);
-    uint64_t value = access->flags & ACCESS_STRONG ? stale_read(step, lane, window, address, held) : held;
+    uint64_t value =
+        access->flags & ACCESS_STRONG ? stale_read(step, lane, window, address, held).value : held;
     PtxOperand to = step->instr->dst[element];
     step_write(step, to, lane,
                step->instr->flags & PTX_SIGNED ? (uint64_t)((int64_t)(value << spare) >> spare) : value);
@@ -296,9 +297,10 @@ static void atomic_lane(Access *access, unsigned lane) {
     uint64_t address = access->addresses[lane];
     const uint8_t *bytes = window_bytes(window, lane, address);
     uint64_t old = bytes_load(bytes, instr->size), b = step_source(step, 1)[lane];
-    uint64_t seen = stale_read(step, lane, window, address, old);
+    Seen stale = stale_read(step, lane, window, address, old);
+    uint64_t seen = stale.value;
     bool swaps = instr->variant == PTX_ATOM_CAS, swapped = swaps && old == low_bytes(b, instr->size);
-    uint64_t value = ptx_combine(instr, old, b, swaps ? step_source(step, 2)[lane] : 0);
+    uint64_t value = stale.is_lost ? old : ptx_combine(instr, old, b, swaps ? step_source(step, 2)[lane] : 0);
     Word *word = window->region ? word_for_write(access, lane) : NULL;
     if (word && swaps && !word->changes)
         word->guessed |= shadow_plain_read(window->region, window_offset(window, address)) != NULL;

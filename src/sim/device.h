@@ -109,9 +109,10 @@ typedef struct {
 
 /* False if it races with `*rival`, a plain access by a kernel that still runs. */
 bool device_host_accesses(Device *device, const HostAccess *access, KernelAccess *rival);
-/* Has the launch made a plain access, in any memory, that would race with this one if nothing ordered them?
+/* Has the launch made a plain access, or `with_atomics` any, in any memory, that would race with this one if
+ * nothing ordered them?
  */
-bool device_launch_clashes(const Device *device, uint32_t launch, const HostAccess *access,
+bool device_launch_clashes(const Device *device, uint32_t launch, const HostAccess *access, bool with_atomics,
                            KernelAccess *rival);
 void device_host_fences(Device *device, bool releases);
 /* The host has read mapped memory. Returns, for LaunchSpec, all that kernels have released through it so far.

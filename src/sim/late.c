@@ -43,9 +43,8 @@ static bool may_be_late(const Step *step, unsigned lane, uint64_t value) {
     const PtxInstr *instr = step->instr;
     if (instr->flags & PTX_RESULT_USED || instr->order >= PTX_ACQUIRE || !is_integer_add(step, lane, value))
         return false;
-    const Schedule *schedule = step->device->config.schedule;
     bool falls = step_source(step, 1)[lane] >> (8 * instr->size - 1) & 1;
-    return falls == (hash_add(schedule->seed, schedule->strategy) % 3 == 0);
+    return falls == schedule_delays_falls(step->device->config.schedule);
 }
 
 static bool overlaps(const Late *late, uint64_t address, unsigned size) {

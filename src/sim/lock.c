@@ -103,6 +103,17 @@ void lock_note_tickets(const Step *step) {
         step->warp->ticketed |= step->lanes;
 }
 
+const Touch *lock_only_poll(const GArray *polls, unsigned lane) {
+    const Touch *first = NULL;
+    for (guint i = 0; i < polls->len; i++) {
+        const Touch *poll = &g_array_index(polls, Touch, i);
+        if (!(poll->lanes & lane_bit(lane))) continue;
+        if (first && first->address != poll->address) return NULL;
+        if (!first) first = poll;
+    }
+    return first;
+}
+
 void lock_note_admitted(Device *device, Warp *warp, unsigned lane, const Touch *poll) {
     Window window;
     warp->ticketed &= ~lane_bit(lane);

@@ -19,6 +19,8 @@ LockSharing lock_sharing(const Step *step, unsigned lane, ThreadId other, uint64
 int lock_wanted_bit(const Word *word, const Touch *poll);
 void lock_note_tickets(const Step *step);
 void lock_note_admitted(Device *device, Warp *warp, unsigned lane, const Touch *poll);
+/* NULL unless the lane polls just one word, as a wait for a ticket's turn does. */
+const Touch *lock_only_poll(const GArray *polls, unsigned lane);
 
 /* A number that an atomic increment gave a thread. */
 typedef struct {

@@ -11,7 +11,7 @@ typedef struct {
     uint32_t shared_per_sm, shared_per_block; /* the latter after opting in beyond 48 KiB */
 } DeviceProfile;
 
-/* From smallest to largest, ended by one with no name. The first, "small", is for lessons. */
+/* Those for lessons, "small" first, and then real ones by size. One with no name ends them. */
 extern const DeviceProfile DEVICE_PROFILES[];
 
 const DeviceProfile *profile_find(const char *name); /* NULL if there is none */

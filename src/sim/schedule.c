@@ -14,6 +14,7 @@ static const char *const STRATEGY_NAMES[] = {
     [STRATEGY_STARVE] = "starve",
     [STRATEGY_AHEAD] = "ahead",
     [STRATEGY_PROMPT] = "prompt",
+    [STRATEGY_LAG] = "lag",
 };
 
 int warp_id_compare(WarpId a, WarpId b) {
@@ -23,16 +24,26 @@ int warp_id_compare(WarpId a, WarpId b) {
 }
 
 Schedule schedule_nth(uint64_t seed, uint32_t index) {
-    static const Strategy first[] = {STRATEGY_IN_ORDER, STRATEGY_REVERSED, STRATEGY_ROUND_ROBIN};
-    static const Strategy then[] = {STRATEGY_SPLIT,  STRATEGY_PRIORITY, STRATEGY_STARVE,   STRATEGY_AHEAD,
-                                    STRATEGY_RANDOM, STRATEGY_PROMPT,   STRATEGY_PRIORITY, STRATEGY_STARVE};
+    /* Threads that keep in step may do so only if the higher block leads. */
+    static const Schedule first[PLAIN_SCHEDULES] = {{.strategy = STRATEGY_IN_ORDER},
+                                                    {.strategy = STRATEGY_REVERSED},
+                                                    {.strategy = STRATEGY_ROUND_ROBIN},
+                                                    {.strategy = STRATEGY_ROUND_ROBIN, .seed = 1}};
+    static const Strategy then[SCHEDULE_CYCLE] = {STRATEGY_SPLIT, STRATEGY_PRIORITY, STRATEGY_STARVE,
+                                                  STRATEGY_AHEAD, STRATEGY_RANDOM,   STRATEGY_PROMPT,
+                                                  STRATEGY_LAG,   STRATEGY_STARVE};
     /* Six digits are enough to tell schedules apart, and can still be typed. */
     uint64_t own = hash_mix(hash_add(seed, index)) % 1000000;
-    if (index < G_N_ELEMENTS(first)) return (Schedule){.strategy = first[index]};
-    /* Threads that keep in step may do so only if the higher block leads. */
-    if (index == G_N_ELEMENTS(first) + 2 * G_N_ELEMENTS(then) + 1)
-        return (Schedule){STRATEGY_ROUND_ROBIN, 1, .script = NULL};
+    if (index < PLAIN_SCHEDULES) return first[index];
     return (Schedule){then[(index - G_N_ELEMENTS(first)) % G_N_ELEMENTS(then)], own, .script = NULL};
+}
+
+bool schedule_delays_falls(const Schedule *schedule) {
+    return (schedule->seed / 2 + schedule->strategy) % 2;
+}
+
+Schedule schedule_other_delays(const Schedule *schedule) {
+    return (Schedule){schedule->strategy, schedule->seed ^ 2, NULL, schedule->stale};
 }
 
 Schedule schedule_copy(const Schedule *schedule) {

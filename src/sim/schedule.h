@@ -14,10 +14,14 @@ typedef enum {
     STRATEGY_STARVE,      /* one block runs only when nothing else can */
     STRATEGY_AHEAD,       /* one block runs whenever it can */
     STRATEGY_PROMPT,      /* whoever a signal wakes runs before the signaller goes on */
+    STRATEGY_LAG,         /* one lane of each warp runs only when nothing else can */
 } Strategy;
 
-/* A search of this many schedules tries each once. */
-enum { EVERY_STRATEGY = STRATEGY_PROMPT + 1 };
+enum {
+    PLAIN_SCHEDULES = 4, /* a search begins with these, whatever its seed */
+    SCHEDULE_CYCLE = 8,  /* and then its strategies come round after so many */
+    EVERY_STRATEGY = PLAIN_SCHEDULES + SCHEDULE_CYCLE - 1 /* a search of this many tries each once */
+};
 
 typedef struct {
     uint32_t launch; /* counted from 0 in the order of device_launch */
@@ -44,6 +48,9 @@ typedef struct {
 
 /* The index-th schedule of the search that `seed` names. The plain ones come first. */
 Schedule schedule_nth(uint64_t seed, uint32_t index);
+/* Which adds a stale schedule makes late; see late.h. The other one, of the same kind, delays the rest. */
+bool schedule_delays_falls(const Schedule *schedule);
+Schedule schedule_other_delays(const Schedule *schedule);
 Schedule schedule_copy(const Schedule *schedule);
 void schedule_clear(Schedule *schedule);
 char *schedule_format(const Schedule *schedule);

@@ -15,9 +15,13 @@ typedef struct Scheduler {
     guint next_move, turns_made;    /* in the script */
     uint64_t fairness_at, clock_at; /* the latter: when lanes were last woken to read the clock */
     int64_t lowest_priority;
+    ThreadId last_laggard;  /* the first thread of its warp */
     uint32_t running_warps; /* in started blocks */
     bool launch_finished, time_skipped;
 } Scheduler;
+
+/* Warp instructions for which one warp, or one set of them, may hold out the rest. */
+enum { QUANTUM = 4096 };
 
 /* Priorities of warps that have been set back start here. */
 #define SET_BACK (INT64_MIN / 2)
@@ -51,6 +55,14 @@ void strategy_note_ready(Scheduler *scheduler, Warp *warp);
 void strategy_start_blocks(Device *device);
 /* Starts up to `count` admitted blocks. Returns whether there were any. */
 bool strategy_start_more(Device *device, uint32_t count, bool needed);
+
+/* The lanes that a burst favours over the warp's own choice, or all of them for none. Under `lag`, 0
+ * lets the one that lags move. */
+LaneMask lanes_choose(Device *device, Warp *warp);
+/* NULL if none of those can run. */
+Group *lanes_next_group(const Device *device, Warp *warp, LaneMask favoured);
+/* Under `lag`: those that can run, and are not held back. */
+LaneMask lanes_that_lead(const Device *device, const Warp *warp);
 
 /* Looks at up to `count` parked warps, and wakes the lanes whose memory has changed. With `all`, it goes on
  * after the first. Returns whether any woke. */

@@ -104,7 +104,7 @@ const Stamp *shadow_plain_read(const Region *region, uint64_t offset) {
     return NULL;
 }
 
-bool device_launch_clashes(const Device *device, uint32_t launch, const HostAccess *access,
+bool device_launch_clashes(const Device *device, uint32_t launch, const HostAccess *access, bool with_atomics,
                            KernelAccess *rival) {
     const Allocation *allocation = memory_holding(&device->memory, access->address, access->size);
     for (uint64_t at = access->address; allocation && at < access->address + access->size;
@@ -114,7 +114,7 @@ bool device_launch_clashes(const Device *device, uint32_t launch, const HostAcce
                                  access->writes ? shadow_plain_read(&allocation->region, offset) : NULL};
         for (size_t i = 0; i < G_N_ELEMENTS(stamps); i++) {
             const Stamp *stamp = stamps[i];
-            if (!stamp || stamp->what & ACCESS_STRONG ||
+            if (!stamp || (stamp->what & ACCESS_STRONG && !with_atomics) ||
                 thread_block(device, stamp->thread)->launch != launch)
                 continue;
             *rival = (KernelAccess){at, stamp->what >> 8, stamp->what & ACCESS_WRITES};

@@ -252,9 +252,9 @@ void spin_note_jump(Device *device, Warp *warp, const Group *group) {
         !lanes_disturbed(spin))
         device->gave_up =
             (Actor){warp->first_thread + first_lane(leaving), g_array_index(spin->polls, Touch, 0).site};
-    for (guint i = 0; leaving & warp->ticketed && i < spin->polls->len; i++) {
-        const Touch *poll = &g_array_index(spin->polls, Touch, i);
-        FOR_LANES(lane, poll->lanes & leaving & warp->ticketed) lock_note_admitted(device, warp, lane, poll);
+    FOR_LANES(lane, leaving & warp->ticketed) {
+        const Touch *poll = lock_only_poll(spin->polls, lane);
+        if (poll) lock_note_admitted(device, warp, lane, poll);
     }
     spin_abandon(warp, leaving);
 }

@@ -13,6 +13,8 @@ typedef struct Unseen {
     uint64_t outside_changes;
     ThreadId thread;
     uint8_t size;
+    bool
+        forgets; /* whoever read the old value would acquire what it released, which this store has dropped */
 } Unseen;
 
 static Unseen *slot_of(Device *device, uint64_t address) {
@@ -26,7 +28,6 @@ static bool is_global(const Window *window) {
     return window->region && !window->mapped && !is_shared_address(window->base);
 }
 
-/* Whoever read the old value would acquire what it released, which a store is about to forget. */
 void stale_note_write(const Step *step, unsigned lane, const Window *window, uint64_t address,
                       uint64_t before) {
     if (!stale_is_on(step->device) || !is_global(window)) return;
@@ -36,8 +37,8 @@ void stale_note_write(const Step *step, unsigned lane, const Window *window, uin
     uint64_t after = bytes_load(window_bytes(window, lane, address), size);
     late_note_write(step, lane, address, before, after);
     *slot_of(step->device, address) =
-        (Unseen){forgets ? 0 : address,           before, after, step->device->outside_changes,
-                 step->warp->first_thread + lane, size};
+        (Unseen){address, before, after, step->device->outside_changes, step->warp->first_thread + lane,
+                 size,    forgets};
 }
 
 /* An atomic counts as a read if it would leave either value as it is. */
@@ -48,39 +49,53 @@ static bool leaves(const Step *step, unsigned lane, uint64_t value) {
     return low_bytes(ptx_combine(instr, value, step_source(step, 1)[lane], c), instr->size) == value;
 }
 
-static bool may_get(const Step *step, unsigned lane, const Unseen *unseen, const Stamp *write,
-                    uint64_t value) {
-    const Device *device = step->device;
-    return unseen->thread == write->thread && unseen->size == step->instr->size && unseen->after == value &&
-           unseen->before != value && unseen->outside_changes == device->outside_changes &&
-           !device->hashing && leaves(step, lane, unseen->before) && stale_is_allowed(step);
+/* A count that is reset with no fence before the signal may be added to first, and the reset then wipes that
+ * out. */
+static bool may_be_wiped_out(const Step *step, unsigned lane, const Stamp *write, uint64_t value) {
+    const PtxInstr *instr = step->instr, *other = site_instr(&step->device->contexts, write->what >> 8);
+    bool counts =
+        instr->op == PTX_ATOMIC &&
+        (instr->variant == PTX_ATOM_ADD || instr->variant == PTX_ATOM_INC || instr->variant == PTX_ATOM_DEC);
+    bool resets = other->op == PTX_STORE || (other->op == PTX_ATOMIC && other->variant == PTX_ATOM_EXCH &&
+                                             !(other->flags & PTX_RESULT_USED));
+    return counts && resets && !leaves(step, lane, value);
 }
 
-uint64_t stale_read(const Step *step, unsigned lane, const Window *window, uint64_t address, uint64_t value) {
+static bool may_get(const Step *step, const Unseen *unseen, const Stamp *write, uint64_t value) {
+    const Device *device = step->device;
+    return unseen->thread == write->thread && unseen->size == step->instr->size && unseen->after == value &&
+           unseen->outside_changes == device->outside_changes && !device->hashing && stale_is_allowed(step);
+}
+
+Seen stale_read(const Step *step, unsigned lane, const Window *window, uint64_t address, uint64_t value) {
     Device *device = step->device;
-    if ((device->could_be_stale && !stale_is_on(device)) || !is_global(window)) return value;
-    if (device->late && late_read(step, lane, address, &value)) {
+    Seen seen = {value, false};
+    if ((device->could_be_stale && !stale_is_on(device)) || !is_global(window)) return seen;
+    if (device->late && late_read(step, lane, address, &seen.value)) {
         slot_of(device, address)->address = 0;
-        return value;
+        return seen;
     }
     const Stamp *write = shadow_last_write(window->region, window_offset(window, address));
     if (!write || !(write->what & ACCESS_STRONG) || write->thread == step->warp->first_thread + lane)
-        return value;
+        return seen;
     Ordering ordering = order_of(step, lane, write);
-    if (ordering == ORDERED) return value;
-    bool open = !same_block(write->thread, step->warp->first_thread) &&
-                step->instr->flags & PTX_RESULT_USED && leaves(step, lane, value);
-    device->could_be_stale |= open;
-    if (!stale_is_on(device)) return value;
+    if (ordering == ORDERED) return seen;
+    bool is_far = !same_block(write->thread, step->warp->first_thread);
+    bool reads = is_far && step->instr->flags & PTX_RESULT_USED && leaves(step, lane, value);
+    bool is_lost = is_far && ordering == UNORDERED && may_be_wiped_out(step, lane, write, value);
+    device->could_be_stale |= reads || is_lost;
+    if (!stale_is_on(device)) return seen;
     /* Whoever follows this reader must not see less than it does, so there is no second chance. */
     Unseen *slot = slot_of(device, address), unseen = *slot;
     slot->address = 0;
-    if (!open || unseen.address != address || !may_get(step, lane, &unseen, write, value)) return value;
+    reads = reads && !unseen.forgets && unseen.before != value && leaves(step, lane, unseen.before);
+    if (!(reads || is_lost) || unseen.address != address || !may_get(step, &unseen, write, value))
+        return seen;
     spin_abandon(step->warp, lane_bit(lane));
     fault_report(device, (Fault){FAULT_STALE,
                                  step_actor(step, lane),
                                  {write->thread, write->what >> 8},
                                  address,
                                  .released = ordering == ORDERED_IF_ACQUIRED});
-    return unseen.before;
+    return (Seen){unseen.before, is_lost};
 }

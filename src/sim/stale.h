@@ -16,8 +16,13 @@ static inline bool stale_is_allowed(const Step *step) {
     return !only || only == site_identity(&step->device->contexts, step->site);
 }
 
+typedef struct {
+    uint64_t value;
+    bool is_lost; /* this update came before the word's last write, and so leaves it as it is */
+} Seen;
+
 /* Both are for strong accesses, and are called before the access is recorded. An atomic calls the two in
- * turn. The first returns the value that the lane gets in place of `value`. */
-uint64_t stale_read(const Step *step, unsigned lane, const Window *window, uint64_t address, uint64_t value);
+ * turn. The first returns what the lane gets in place of `value`. */
+Seen stale_read(const Step *step, unsigned lane, const Window *window, uint64_t address, uint64_t value);
 void stale_note_write(const Step *step, unsigned lane, const Window *window, uint64_t address,
                       uint64_t before);

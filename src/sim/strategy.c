@@ -1,5 +1,4 @@
 /* The strategies. Each is as unfair as it likes for a while, but in the end lets every warp run. */
-#include "sim/execute.h"
 #include "sim/late.h"
 #include "sim/launch.h"
 #include "sim/scheduler.h"
@@ -7,7 +6,7 @@
 #include "sim/warp.h"
 
 enum {
-    QUANTUM = 4096, /* warp instructions for which one warp, or one set of them, may hold out the rest */
+    LONGEST_BURST = 64 * QUANTUM,
     CROWD = 256,    /* warps that an eager strategy keeps started; more add time, and few new orders */
     LOOKAHEAD = 64, /* ready warps whose priorities are compared */
     HIGH_PRIORITY = 1 << 30,
@@ -18,7 +17,7 @@ static bool is_lazy(Strategy strategy) {
 }
 
 static bool uses_priorities(Strategy strategy) {
-    return strategy >= STRATEGY_PRIORITY;
+    return strategy >= STRATEGY_PRIORITY && strategy != STRATEGY_LAG;
 }
 
 /* The block, or the one warp of it, that is starved or run ahead. */
@@ -98,9 +97,35 @@ static guint highest_priority(const Scheduler *scheduler) {
     return best;
 }
 
+typedef enum { LAGS_MOST, LAGS, LEADS } Standing;
+
+/* Of the lanes that lag, the last to move goes on. So one that nobody waits for falls ever further behind. */
+static Standing bring_foremost_forward(Device *device) {
+    Scheduler *scheduler = device->scheduler;
+    guint count = scheduler_ready_count(scheduler), first = random_below(&scheduler->random, count),
+          chosen = first;
+    Standing best = LAGS_MOST;
+    for (guint i = 0; i < MIN(count, LOOKAHEAD) && best != LEADS; i++) {
+        const Warp *warp = scheduler->ready->pdata[scheduler->front + (first + i) % count];
+        bool was_needed = warp->first_thread == scheduler->last_laggard;
+        Standing standing = lanes_that_lead(device, warp) ? LEADS : was_needed ? LAGS : LAGS_MOST;
+        if (standing > best) chosen = (first + i) % count;
+        best = MAX(best, standing);
+    }
+    scheduler_bring_forward(scheduler, chosen);
+    return best;
+}
+
+static void choose_warp_that_leads(Device *device) {
+    Standing standing = bring_foremost_forward(device);
+    if (standing != LEADS && wake_changed(device, LOOKAHEAD, true)) standing = bring_foremost_forward(device);
+    if (standing != LEADS) device->scheduler->last_laggard = scheduler_front(device->scheduler)->first_thread;
+}
+
 /* A warp that has been set back runs only after everyone who could be woken has been. */
 static void choose_warp(Device *device) {
     Scheduler *scheduler = device->scheduler;
+    if (scheduler->strategy == STRATEGY_LAG) choose_warp_that_leads(device);
     if (scheduler->strategy == STRATEGY_RANDOM || scheduler->strategy == STRATEGY_SPLIT)
         scheduler_bring_forward(scheduler,
                                 random_below(&scheduler->random, scheduler_ready_count(scheduler)));
@@ -110,57 +135,9 @@ static void choose_warp(Device *device) {
         scheduler_bring_forward(scheduler, highest_priority(scheduler));
 }
 
-static LaneMask some_of(Random *random, LaneMask lanes) {
-    LaneMask pivot = lane_bit(random_below(random, WARP_SIZE));
-    LaneMask patterns[] = {pivot - 1, ~(pivot - 1), (LaneMask)random_next(random), lanes & -lanes,
-                           lanes & (lanes - 1)};
-    LaneMask some = lanes & patterns[random_below(random, G_N_ELEMENTS(patterns))];
-    return some ? some : lanes;
-}
-
-/* The lanes that this burst favours over the warp's own choice, or all of them for none. */
-static LaneMask choose_lanes(Device *device, Warp *warp) {
+static uint32_t burst_length(const Device *device, const Warp *warp) {
     Scheduler *scheduler = device->scheduler;
-    Random *random = &scheduler->random;
-    if (device->config.model == MODEL_LOCKSTEP) return ALL_LANES;
-    bool splits = scheduler->strategy == STRATEGY_SPLIT;
-    if (!splits && (scheduler->strategy != STRATEGY_RANDOM || warp->group_count == 1)) return ALL_LANES;
-    if (random_below(random, 4)) return ALL_LANES;
-    Group *group = &warp->groups[random_below(random, warp->group_count)];
-    if (group->state != LANES_RUNNING) return ALL_LANES;
-    return splits ? warp_split(warp, group, some_of(random, group->lanes))->lanes : group->lanes;
-}
-
-/* With an odd seed, lanes that skip a branch go on before those that take it. */
-static Group *foremost_group(const Device *device, Warp *warp) {
-    const Scheduler *scheduler = device->scheduler;
-    Group *chosen = warp_choose(device, warp);
-    if (!chosen || device->config.model == MODEL_LOCKSTEP || scheduler->schedule.seed % 2 == 0) return chosen;
-    for (Group *group = warp->groups; group < warp->groups + warp->group_count; group++)
-        if (group->state == LANES_RUNNING && !(group->lanes & warp->deferred) &&
-            group->context == chosen->context && group->pc > chosen->pc)
-            chosen = group;
-    return chosen;
-}
-
-static Group *next_group(const Device *device, Warp *warp, LaneMask favoured) {
-    if (device->scheduler->strategy == STRATEGY_PROMPT) return foremost_group(device, warp);
-    if (favoured == ALL_LANES) return warp_choose(device, warp);
-    for (Group *group = warp->groups; group < warp->groups + warp->group_count; group++)
-        if (group->lanes & favoured && group->state == LANES_RUNNING) return group;
-    return NULL;
-}
-
-/* Code that takes `__activemask()` for the lanes that should be there is seldom caught by a split elsewhere.
- */
-static Group *maybe_parted(const Device *device, Warp *warp, Group *group) {
-    Scheduler *scheduler = device->scheduler;
-    bool parts = scheduler->strategy == STRATEGY_SPLIT && device->config.model == MODEL_MODERN &&
-                 reads_active_mask(group_instr(group)) && random_below(&scheduler->random, 4);
-    return parts ? warp_split(warp, group, some_of(&scheduler->random, group->lanes)) : group;
-}
-
-static uint32_t burst_length(Scheduler *scheduler, const Warp *warp) {
+    if (scheduler->strategy == STRATEGY_LAG && !lanes_that_lead(device, warp)) return 1;
     if (is_lazy(scheduler->strategy) || warp->priority > 0) return UINT32_MAX;
     if (scheduler->strategy == STRATEGY_ROUND_ROBIN || warp->priority < 0) return 1;
     return 1 + random_below(&scheduler->random, 1U << random_below(&scheduler->random, 5));
@@ -206,20 +183,33 @@ static void keep_fair(Device *device, Warp *warp) {
         strategy_start_more(device, 1, false);
 }
 
+typedef struct {
+    uint64_t began_at, ends_at;
+    uint32_t polls;
+} Burst;
+
+/* A warp that polls nothing waits for nobody, so a lazy strategy lets it get far ahead. */
+static bool goes_on(Device *device, const Warp *warp, Burst *burst) {
+    if (device->faulted) return false;
+    if (vigil_holds(device, warp) || device->instructions < burst->ends_at) return true;
+    burst->ends_at += QUANTUM;
+    return is_lazy(device->scheduler->strategy) && warp->block->polls == burst->polls &&
+           device->instructions - burst->began_at < LONGEST_BURST;
+}
+
 void strategy_burst(Device *device) {
     Scheduler *scheduler = device->scheduler;
     if (!is_lazy(scheduler->strategy) && scheduler->parked->len)
         wake_changed(device, scheduler->strategy == STRATEGY_AHEAD ? 16 : 2, true);
     choose_warp(device);
     Warp *warp = scheduler_front(scheduler);
-    LaneMask favoured = choose_lanes(device, warp);
-    uint64_t end = device->instructions + QUANTUM;
+    LaneMask favoured = lanes_choose(device, warp);
+    Burst burst = {device->instructions, device->instructions + QUANTUM, warp->block->polls};
     Group *group;
-    for (uint32_t turns = burst_length(scheduler, warp);
-         turns && (vigil_holds(device, warp) || device->instructions < end) && !device->faulted &&
-         (group = next_group(device, warp, favoured));
+    for (uint32_t turns = burst_length(device, warp);
+         turns && goes_on(device, warp, &burst) && (group = lanes_next_group(device, warp, favoured));
          turns--) {
-        scheduler_turn(device, maybe_parted(device, warp, group));
+        scheduler_turn(device, group);
         if (!uses_priorities(scheduler->strategy) || !is_set_back(device, warp)) continue;
         set_back(device, warp);
         break;

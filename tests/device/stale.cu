@@ -99,6 +99,22 @@ __global__ void arrives(int *count, int *flag) {
     while (!atomicAdd(flag, 0)) {}
 }
 
+// Whoever is let go adds to a count that has just been reset.
+// case reset 0 0 => warn data-race @reset "stale value"
+// case reset 0 1 => warn data-race @reset "stale value"
+// case reset 2 0 => unraced
+__global__ void reset(int *count, int *flag, int fences, bool stores, int *bad) {
+    if (blockIdx.x == 0) {
+        if (stores) Word(*count).store(5, cuda::memory_order_relaxed);
+        else atomicExch(count, 5);
+        fence(fences, BEFORE_FLAG);
+        atomicExch(flag, 1);
+    } else {
+        while (!atomicAdd(flag, 0)) {}
+        *bad = atomicAdd(count, 1) != 5; // @reset
+    }
+}
+
 int main(int, char **argv) {
     int *data = ints(64), *flag = ints(1), *bad = ints(1);
     CASE(message) message<<<NUMBER(1), 64 / NUMBER(1)>>>(data, flag, NUMBER(2), bad);
@@ -107,5 +123,6 @@ int main(int, char **argv) {
     CASE(never_back) never_back<<<3, 1>>>(data, flag, bad);
     CASE(loan) loan<<<2, 1>>>(data, flag, NUMBER(1), NUMBER(2), bad);
     CASE(arrives) arrives<<<2, 1>>>(data, flag);
+    CASE(reset) reset<<<2, 1>>>(data, flag, NUMBER(1), NUMBER(2), bad);
     return expect(bad, 0);
 }

@@ -48,6 +48,33 @@ __global__ void by_ticket(int *next, int *flags) {
     atomicExch(&flags[mine], 1);
 }
 
+// The last lane has nothing to hand over, so nobody waits for it, and the turn that it waits for may pass.
+// case idle_lane 0 => fail missed-signal @idle-lane
+// case idle_lane 1 => pass
+__global__ void idle_lane(int *turn, bool meets) {
+    for (int round = 0; round < 6; round++) {
+        while (atomicAdd(turn, 0) < round || (threadIdx.x == 31 && atomicAdd(turn, 0) > round + 4)) {} // @idle-lane
+        if (meets) __syncwarp();
+        if (threadIdx.x == 0) atomicAdd(turn, 1);
+    }
+}
+
+// A warp that waits for nothing may get any distance ahead.
+// case far_ahead --schedules 1 => fail
+__global__ void far_ahead(int *progress, int *overrun) {
+    for (int i = 1; i <= 5000; i++) {
+        if (threadIdx.x == 0) atomicExch(&progress[0], i);
+        if (threadIdx.x == 32 && i == 1 && atomicAdd(&progress[0], 0) == 5000) *overrun = 1;
+    }
+}
+
+// Drawing a number and then polling two words is no ticket lock.
+// case two_counts => fail missed-signal @two-counts
+__global__ void two_counts(int *next, int *served) {
+    int mine = atomicAdd(next, 1);
+    while (atomicAdd(next, 0) != 9 && atomicAdd(served, 0) != mine) {} // @two-counts
+}
+
 // More blocks than fit, but room is not what they lack.
 // case nobody 2000 0 => fail missed-signal @nobody
 // Nothing that a wait does on the side may hide it.
@@ -202,6 +229,9 @@ int main(int, char **argv) {
     CASE(equal_barrier) equal_barrier<<<4, 1>>>(flag);
     CASE(counter_barrier) counter_barrier<<<NUMBER(1), 256>>>(flag, NUMBER(2));
     CASE(neighbour) neighbour<<<NUMBER(1), 256>>>(flag, NUMBER(2));
+    CASE(idle_lane) idle_lane<<<1, 32>>>(flag, NUMBER(1));
+    CASE(far_ahead) return far_ahead<<<1, 64>>>(flag, other), expect(other, 0);
+    CASE(two_counts) two_counts<<<2, 1>>>(flag, other);
     CASE(by_ticket) by_ticket<<<50, 1>>>(flag, other);
     CASE(nobody) manners[NUMBER(2)]<<<NUMBER(1), 256>>>(flag, other);
     CASE(block_polls) block_polls<<<2, 64>>>(flag, NUMBER(1));

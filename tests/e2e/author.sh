@@ -23,6 +23,9 @@ faulty() {
     restore
 }
 faulty 's/^title/titel/' "[lesson] titel: 'titel' is not known; did you mean 'title'?"
+faulty 's/^order =/order:/' "write each line as"
+faulty '$ a [rule own]\nrequire = bytes_read(nowhere) > 0\nmessage = No.' "[rule own] require: the harness has no buffer 'nowhere'"
+faulty 's/^fails.*/&\nline = 999/' "[starter] line: if the starter is as you want it"
 faulty '/^sizes/d' "[lesson] sizes: it is missing; add a line such as"
 faulty 's/^sizes.*/sizes = 1,000/' "[lesson] sizes: '1,000' will not do"
 faulty 's/^format.*/format = 2/' "[lesson] format: this tutor reads format 1"

@@ -394,3 +394,13 @@ SCENARIO(ordered_in_every_way) {
     other.join();
     REQUIRE(tally && by_lock == 2);
 }
+
+// expect: fail missed-signal when nobody was waiting
+SCENARIO(lock_dropped_before_the_wait) {
+    static bool done;
+    OK(cudaLaunchHostFunc(
+        0, [](void *) { Guard{first}, done = true, changed.notify_one(); }, nullptr));
+    if (Guard{first}, done) return;
+    std::unique_lock hold(first);
+    changed.wait(hold); // @lock_dropped_before_the_wait
+}

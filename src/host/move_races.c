@@ -1,0 +1,115 @@
+/* Races that a copy, a fill or an allocation in a stream is part of. Of a 2-D one, only the first row counts.
+ */
+#include "host/state.h"
+
+enum {
+    CHECKED_BYTES = 4096,
+    /* A move of so few bytes may be a signal, which is meant to meet other accesses. */
+    SIGNAL_BYTES = 8,
+};
+
+static bool follows(const Work *later, const Work *earlier) {
+    return later == earlier || clock_covers(&later->after, earlier);
+}
+
+/* Flags are not followed, so any kernel that could pass one from `first` to `second` is taken to. */
+static bool may_be_signalled(const Host *host, const Work *first, const Work *second) {
+    for (guint i = host->launches->len; i-- > 0 && host->launches->len - i <= LATEST_MOVES;) {
+        const Work *kernel = host->launches->pdata[i];
+        const LaunchView *launch = device_launch_view(host->device, kernel->launch);
+        bool signals = launch->fences || launch->signals_host || (launch->atomics && kernel != first);
+        if (launch->polls && follows(second, kernel) && !follows(first, kernel)) return true;
+        if (signals && follows(kernel, first) && kernel->id < second->id) return true;
+    }
+    return false;
+}
+
+static void keep_unless_signalled(Host *host, const Work *other, HostRace race) {
+    if (!may_be_signalled(host, race.move, other) && !may_be_signalled(host, other, race.move))
+        races_keep(host, race);
+}
+
+/* Of size 0 if it has no such side, or if that is pageable. */
+static HostAccess side_of(const Work *move, bool writes) {
+    uint64_t address = writes ? move->copy.to : move->copy.from;
+    bool exists = (writes || move->kind == WORK_COPY) && is_device_address(address);
+    return (HostAccess){address, exists ? move->copy.width : 0, writes, false};
+}
+
+static bool clash(const HostAccess *a, const HostAccess *b) {
+    return (a->writes || b->writes) &&
+           MAX(a->address, b->address) < MIN(a->address + a->size, b->address + b->size);
+}
+
+/* A program may watch or steer a kernel's atomics with copies, but one that it queued first is meant to come
+ * first. */
+static void check_against_kernel(Host *host, const Work *move, const Work *kernel) {
+    if (follows(move, kernel) || follows(kernel, move)) return;
+    for (int writes = 1; writes >= 0; writes--) {
+        HostAccess side = side_of(move, writes);
+        side.size = MIN(side.size, CHECKED_BYTES);
+        KernelAccess rival;
+        if (!device_launch_clashes(host->device, kernel->launch, &side, writes && move->id < kernel->id,
+                                   &rival))
+            continue;
+        keep_unless_signalled(host, kernel,
+                              (HostRace){rival.address, move->thread, HOST_NONE, move->site,
+                                         .kernel_site = rival.site, .writes = writes,
+                                         .other_writes = rival.writes, .move = move});
+    }
+}
+
+static void check_against_move(Host *host, const Work *move, const Work *other) {
+    if (follows(move, other) || follows(other, move) ||
+        MAX(move->copy.width, other->copy.width) <= SIGNAL_BYTES)
+        return;
+    for (int sides = 1; sides < 4; sides++) {
+        HostAccess own = side_of(move, sides & 1), others = side_of(other, sides & 2);
+        if (!clash(&own, &others)) continue;
+        keep_unless_signalled(host, other,
+                              (HostRace){MAX(own.address, others.address), move->thread, HOST_NONE,
+                                         move->site, .writes = own.writes, .other_writes = others.writes,
+                                         .move = move, .other_move = other});
+    }
+}
+
+void moves_check_move(Host *host, Work *move) {
+    for (uint32_t i = 0; i < MIN(host->moves, LATEST_MOVES); i++)
+        check_against_move(host, move, host->latest_moves[i]);
+    host->latest_moves[host->moves++ % LATEST_MOVES] = move;
+    for (guint i = host->launches->len; i-- > 0 && host->launches->len - i <= LATEST_MOVES;) {
+        const Work *kernel = host->launches->pdata[i];
+        if (kernel->state == WORK_DONE) check_against_kernel(host, move, kernel);
+    }
+}
+
+void moves_check_kernel(Host *host, const Work *kernel) {
+    for (uint32_t i = 0; i < MIN(host->moves, LATEST_MOVES); i++)
+        check_against_kernel(host, host->latest_moves[i], kernel);
+}
+
+/* A copy that is still held up may be waiting for the very thread that fills its buffer. */
+static const Work *ready_copy(const Host *host, guint index) {
+    const Work *work = host->ready->pdata[index];
+    return work->kind == WORK_COPY && work->copy.width > SIGNAL_BYTES ? work : NULL;
+}
+
+bool moves_may_meet_host(const Host *host) {
+    for (guint i = 0; i < host->ready->len; i++)
+        if (ready_copy(host, i)) return true;
+    return false;
+}
+
+void moves_check_host(const Message *message, const HostAccess *access) {
+    Host *host = message->host;
+    for (guint i = 0; i < host->ready->len; i++) {
+        const Work *copy = ready_copy(host, i);
+        for (int writes = 0; copy && writes < 2; writes++) {
+            HostAccess side = side_of(copy, writes);
+            if (!clash(access, &side)) continue;
+            races_keep(host, (HostRace){MAX(access->address, side.address), message->thread->id, HOST_NONE,
+                                        message->site, .writes = access->writes, .other_writes = writes,
+                                        .other_move = copy});
+        }
+    }
+}
