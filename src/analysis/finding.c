@@ -71,6 +71,7 @@ Finding *finding_copy(const Finding *finding) {
     copy->hangs = finding->hangs;
     copy->schedule = g_strdup(finding->schedule);
     copy->lacks_fence = finding->lacks_fence;
+    copy->may_be_handled = finding->may_be_handled;
     copy->lesson = g_strdup(finding->lesson);
     copy->ptx = g_strdup(finding->ptx);
     for (guint i = 0; i < finding->locations->len; i++) {

@@ -47,8 +47,9 @@ typedef struct {
 typedef struct {
     FindingKind kind;
     Severity severity;
-    bool hangs;       /* the run was proved never to finish */
-    bool lacks_fence; /* of a race: the threads did wait for each other */
+    bool hangs;          /* the run was proved never to finish */
+    bool lacks_fence;    /* of a race: the threads did wait for each other */
+    bool may_be_handled; /* a refused call that a program can fairly try, and then do without */
     char *message;
     char *schedule;    /* the first that showed it, or NULL */
     GArray *locations; /* of Location; the first is the headline's, and a race's first two are its accesses */

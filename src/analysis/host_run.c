@@ -11,6 +11,7 @@ static void explain_misuses(const Host *host, GPtrArray *findings) {
         const Misuse *misuse = &g_array_index(host->misuses, Misuse, i);
         Finding *finding = finding_new(KIND_API_MISUSE, misuse->is_error ? SEVERITY_ERROR : SEVERITY_WARNING,
                                        "%s", misuse->message);
+        finding->may_be_handled = misuse->is_no_room;
         locate_site(finding, host, misuse->site, "%s", "");
         findings_add(findings, finding);
     }

@@ -89,11 +89,22 @@ Finding *unfinished_finding(const Outputs *outputs) {
     return finding_new(KIND_API_MISUSE, SEVERITY_ERROR, "CUDA reported an error: %s", outputs->cuda_error);
 }
 
+/* A fix may try a launch, and do the work another way when that is refused. */
+static void excuse_handled(GPtrArray *findings) {
+    for (guint i = 0; i < findings->len; i++) {
+        const Finding *finding = findings->pdata[i];
+        if (finding->severity == SEVERITY_ERROR && !finding->may_be_handled) return;
+    }
+    for (guint i = findings->len; i-- > 0;)
+        if (((const Finding *)findings->pdata[i])->may_be_handled) g_ptr_array_remove_index(findings, i);
+}
+
 /* The simulator calls an early exit a crash, and knows its line. */
 static void explain_unfinished(GPtrArray *findings, const Outputs *outputs) {
     Finding *exit = NULL;
     for (guint i = 0; i < findings->len && !exit; i++)
         if (((Finding *)findings->pdata[i])->kind == KIND_CRASH) exit = g_ptr_array_steal_index(findings, i);
+    if (!outputs->cuda_error) excuse_handled(findings);
     if (!findings_have_error(findings)) {
         Finding *finding = unfinished_finding(outputs);
         for (guint i = 0; exit && i < exit->locations->len; i++) {
@@ -186,6 +197,7 @@ void inspector_inspect(void *data, uint32_t index, SimRun *run) {
     g_autoptr(GError) error = NULL;
     if (run->end == RUN_FINISHED)
         inspect_finished(inspector, index % inspector->plan->schedules, run, outputs, &error);
+    if (run->end == RUN_FINISHED && !outputs->cuda_error) excuse_handled(run->findings);
     if (findings_have_error(run->findings) && outputs->calls->len > 0)
         note_earlier_calls(run->findings, outputs->calls->len - 1);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&inspector->lock);

@@ -158,7 +158,7 @@ int garbled(const Message *message) {
 }
 
 void host_misuse(Host *host, HostSite site, bool is_error, char *message) {
-    Misuse record = {site, is_error, message};
+    Misuse record = {site, is_error, .message = message};
     bool known = host->misuses->len == MISUSE_LIMIT;
     for (guint i = 0; i < host->misuses->len; i++)
         known |= g_array_index(host->misuses, Misuse, i).site == site;
@@ -173,8 +173,12 @@ int misuse(const Message *message, CudaError status, const char *format, ...) {
     va_start(arguments, format);
     g_autofree char *why = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    GArray *misuses = message->host->misuses;
+    guint next = misuses->len;
     host_misuse(message->host, message->site, true,
                 g_strdup_printf("%s fails with error %d: %s", message->name, status, why));
+    if (misuses->len > next)
+        g_array_index(misuses, Misuse, next).is_no_room = status == CUDA_COOPERATIVE_TOO_LARGE;
     return (int)status;
 }
 

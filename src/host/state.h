@@ -163,6 +163,7 @@ typedef struct {
 typedef struct {
     HostSite site;
     bool is_error;
+    bool is_no_room; /* a cooperative launch was too large */
     char *message;
 } Misuse;
 

@@ -77,6 +77,8 @@ static bool reopen(Access *access, unsigned lane) {
     bool strong = access->flags & ACCESS_STRONG,
          tells_host = access->window.mapped && access->flags & ACCESS_WRITES;
     launch->polls |= strong && access->step->instr->flags & PTX_DECIDES && !is_shared_address(address);
+    if (strong && access->window.region && !is_shared_address(address))
+        order_hear_launches(access->step, access->window.region);
     launch->writes_mapped |= tells_host;
     launch->signals_host |= tells_host && strong;
     return true;
@@ -298,9 +300,8 @@ static void atomic_lane(Access *access, unsigned lane) {
     const uint8_t *bytes = window_bytes(window, lane, address);
     uint64_t old = bytes_load(bytes, instr->size), b = step_source(step, 1)[lane];
     Seen stale = stale_read(step, lane, window, address, old);
-    uint64_t seen = stale.value;
-    bool swaps = instr->variant == PTX_ATOM_CAS, swapped = swaps && old == low_bytes(b, instr->size);
-    uint64_t value = stale.is_lost ? old : ptx_combine(instr, old, b, swaps ? step_source(step, 2)[lane] : 0);
+    uint64_t seen = stale.value, value = stale.leaves;
+    bool swaps = instr->variant == PTX_ATOM_CAS, swapped = swaps && seen == low_bytes(b, instr->size);
     Word *word = window->region ? word_for_write(access, lane) : NULL;
     if (word && swaps && !word->changes)
         word->guessed |= shadow_plain_read(window->region, window_offset(window, address)) != NULL;

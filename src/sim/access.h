@@ -41,3 +41,11 @@ static inline uint8_t *window_bytes(const Window *window, unsigned lane, uint64_
 static inline uint64_t window_offset(const Window *window, uint64_t address) {
     return window->offset + (address - window->base);
 }
+
+/* What an atomic or a load makes of a word that holds `value`. */
+static inline uint64_t access_result(const Step *step, unsigned lane, uint64_t value) {
+    const PtxInstr *instr = step->instr;
+    if (instr->op == PTX_LOAD) return value;
+    uint64_t swapped_in = instr->variant == PTX_ATOM_CAS ? step_source(step, 2)[lane] : 0;
+    return low_bytes(ptx_combine(instr, value, step_source(step, 1)[lane], swapped_in), instr->size);
+}

@@ -64,6 +64,7 @@ static bool branch(const Step *step) {
 
 static void sleep_lanes(const Step *step) {
     step->device->idle_time += (uint32_t)step_source(step, 0)[first_lane(step->lanes)];
+    step->warp->asleep |= step->lanes;
     step_tally(step)->sleeps += lane_count(step->lanes);
     if (step->device->recurrence) recurrence_note_sleep(step);
 }

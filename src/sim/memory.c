@@ -160,6 +160,8 @@ static uint8_t *host_writes(Device *device, uint64_t address, uint64_t size) {
         g_clear_pointer(&region->definition, g_free);
     else if (region->definition)
         memset(region->definition + offset, BYTE_DEFINED, size);
+    region->signalled_at = device->instructions;
+    region->signaller = 0;
     shadow_overwritten(region, offset, size);
     allocation->view.host_written += size;
     device->outside_changes++;
@@ -208,6 +210,8 @@ bool device_copy(Device *device, uint64_t to, uint64_t from, uint64_t size) {
     if (source->view.hidden && target->view.mapped) memset(target->region.bytes + to_offset, 0, size);
     handover_bytes(device, target->region.bytes + to_offset, size);
     copy_definition(&target->region, to_offset, &source->region, from_offset, size);
+    target->region.signalled_at = device->instructions;
+    target->region.signaller = 0;
     shadow_overwritten(&target->region, to_offset, size);
     device->outside_changes++;
     return true;

@@ -64,6 +64,8 @@ typedef struct {
     ShadowPage *pages;
     uint64_t size;
     bool has_words, has_host_stamps;
+    uint64_t signalled_at; /* see order_hear_launches */
+    uint32_t signaller;    /* a launch, counted from 1; 0 for a copy or fill */
 } Region;
 
 typedef struct {

@@ -31,7 +31,19 @@ static bool launch_before(const Device *device, const Launch *earlier, const Lau
  * in mapped memory is trusted to follow whatever had finished by then. */
 static bool other_launch_before(const Device *device, const Launch *earlier, const Launch *later) {
     return launch_before(device, earlier, later) ||
-           (earlier->view.finished && earlier->finished_at <= later->heard_host_at);
+           (earlier->view.finished &&
+            earlier->finished_at <= MAX(later->heard_host_at, later->heard_others_at));
+}
+
+/* A signal from another launch, a copy or a fill comes after the launches that are before that in its stream.
+ * Who reads one is trusted to follow all that had finished when its sender started. */
+void order_hear_launches(const Step *step, Region *region) {
+    Launch *launch = step->warp->block->launch;
+    if (region->signaller != launch->number + 1 && step->instr->flags & PTX_RESULT_USED)
+        launch->heard_others_at = MAX(launch->heard_others_at, region->signalled_at);
+    if (step->instr->op == PTX_LOAD) return;
+    region->signaller = launch->number + 1;
+    region->signalled_at = MAX(region->signalled_at, launch->started_at);
 }
 
 static const Knowledge *told_through_host(const Device *device, const Launch *launch) {
@@ -288,6 +300,7 @@ void order_depart(Device *device, Warp *warp, const Sight *barrier) {
 void order_launch(Device *device, Launch *launch) {
     Launch *const *all = (Launch *const *)device->launches->pdata;
     uint32_t first = 0;
+    launch->started_at = device->instructions;
     if (launch->number && launch_before(device, all[launch->number - 1], launch))
         first = all[launch->number - 1]->first_unordered;
     while (first < launch->number && launch_before(device, all[first], launch)) first++;

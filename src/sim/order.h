@@ -12,6 +12,8 @@ bool order_covers(const Knowledge *knowledge, const Stamp *stamp);
 void order_fence(const Step *step);
 /* The two halves of a strong access by one lane. `word` is NULL where nothing was ever released. */
 void order_observe(const Step *step, unsigned lane, const Word *word, bool mapped);
+/* For each strong access to global memory. */
+void order_hear_launches(const Step *step, Region *region);
 bool order_releases(const Step *step, unsigned lane);
 void order_publish(const Step *step, unsigned lane, Word *word, bool mapped);
 /* Adds to `into` all that `lanes` have done and know. */

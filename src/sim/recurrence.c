@@ -212,6 +212,18 @@ static void review_warp(Warp *warp, void *data) {
     }
 }
 
+static void wake_all(Warp *warp, G_GNUC_UNUSED void *data) {
+    warp->asleep = 0;
+}
+
+/* Rivals that back off for different times come back one at a time. They will need that again, so it stays
+ * so. */
+static void follow_sleeps(Device *device) {
+    each_warp(device, wake_all, NULL);
+    device->scheduler->sleepers_lag = true;
+    device->scheduler->strategy = device->recurrence->strategy = STRATEGY_LAG;
+}
+
 /* A repeat that needs one thread to be unlucky for ever, or that sleeps may break up, is not yet a hang on a
  * real GPU. It is one if random timing does not end it either. */
 static void conclude(Device *device, const Review *review) {
@@ -226,6 +238,7 @@ static void conclude(Device *device, const Review *review) {
         recurrence->tried_escape = true;
         recurrence->ends_at = device->instructions + MAX(ESCAPE_LENGTH, wait_length(device));
         device->scheduler->strategy = needs_luck || span->slept_unevenly ? STRATEGY_SPLIT : STRATEGY_RANDOM;
+        if (span->slept_unevenly && span->backs_off) follow_sleeps(device);
     } else {
         recurrence->stage = PROVED;
     }

@@ -74,9 +74,10 @@ void scheduler_yield(Device *device) {
     if (!warp->live) vigil_holds(device, warp);
     if (warp_choose(device, warp)) enqueue(scheduler, warp);
     if (warp->block->live_warps) return;
-    late_arrive(device, warp->block);
     scheduler->running_warps -= warp->block->launch->warps;
-    scheduler->launch_finished |= block_finish(device, warp->block);
+    if (!block_finish(device, warp->block)) return;
+    scheduler->launch_finished = true;
+    late_arrive(device, NULL);
 }
 
 /* Nothing is ready. Tries what is left, from the most natural to the least. */

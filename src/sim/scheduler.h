@@ -17,6 +17,7 @@ typedef struct Scheduler {
     int64_t lowest_priority;
     ThreadId last_laggard;  /* the first thread of its warp */
     uint32_t running_warps; /* in started blocks */
+    bool sleepers_lag; /* under `lag`, those that lag are the lanes that sleep, and they wake one by one */
     bool launch_finished, time_skipped;
 } Scheduler;
 

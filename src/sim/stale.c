@@ -35,7 +35,8 @@ void stale_note_write(const Step *step, unsigned lane, const Window *window, uin
     const Word *word = region_word(window->region, window_offset(window, address));
     bool forgets = step->instr->op == PTX_STORE && word && word->released;
     uint64_t after = bytes_load(window_bytes(window, lane, address), size);
-    late_note_write(step, lane, address, before, after);
+    if (step->instr->op == PTX_STORE || after == access_result(step, lane, before))
+        late_note_write(step, lane, address, before);
     *slot_of(step->device, address) =
         (Unseen){address, before, after, step->device->outside_changes, step->warp->first_thread + lane,
                  size,    forgets};
@@ -43,10 +44,7 @@ void stale_note_write(const Step *step, unsigned lane, const Window *window, uin
 
 /* An atomic counts as a read if it would leave either value as it is. */
 static bool leaves(const Step *step, unsigned lane, uint64_t value) {
-    const PtxInstr *instr = step->instr;
-    if (instr->op == PTX_LOAD) return true;
-    uint64_t c = instr->variant == PTX_ATOM_CAS ? step_source(step, 2)[lane] : 0;
-    return low_bytes(ptx_combine(instr, value, step_source(step, 1)[lane], c), instr->size) == value;
+    return access_result(step, lane, value) == value;
 }
 
 /* A count that is reset with no fence before the signal may be added to first, and the reset then wipes that
@@ -69,9 +67,9 @@ static bool may_get(const Step *step, const Unseen *unseen, const Stamp *write, 
 
 Seen stale_read(const Step *step, unsigned lane, const Window *window, uint64_t address, uint64_t value) {
     Device *device = step->device;
-    Seen seen = {value, false};
+    Seen seen = {value, access_result(step, lane, value)};
     if ((device->could_be_stale && !stale_is_on(device)) || !is_global(window)) return seen;
-    if (device->late && late_read(step, lane, address, &seen.value)) {
+    if (device->late && late_read(step, lane, address, &seen)) {
         slot_of(device, address)->address = 0;
         return seen;
     }
@@ -83,7 +81,10 @@ Seen stale_read(const Step *step, unsigned lane, const Window *window, uint64_t 
     bool is_far = !same_block(write->thread, step->warp->first_thread);
     bool reads = is_far && step->instr->flags & PTX_RESULT_USED && leaves(step, lane, value);
     bool is_lost = is_far && ordering == UNORDERED && may_be_wiped_out(step, lane, write, value);
-    device->could_be_stale |= reads || is_lost;
+    bool may_be_late = write->what & ACCESS_ATOMIC &&
+                       !(site_instr(&device->contexts, write->what >> 8)->flags & PTX_RESULT_USED);
+    device->could_be_stale |=
+        reads || is_lost || (is_far && may_be_late && step->instr->flags & PTX_RESULT_USED);
     if (!stale_is_on(device)) return seen;
     /* Whoever follows this reader must not see less than it does, so there is no second chance. */
     Unseen *slot = slot_of(device, address), unseen = *slot;
@@ -97,5 +98,5 @@ Seen stale_read(const Step *step, unsigned lane, const Window *window, uint64_t 
                                  {write->thread, write->what >> 8},
                                  address,
                                  .released = ordering == ORDERED_IF_ACQUIRED});
-    return (Seen){unseen.before, is_lost};
+    return (Seen){unseen.before, value};
 }

@@ -18,7 +18,7 @@ static inline bool stale_is_allowed(const Step *step) {
 
 typedef struct {
     uint64_t value;
-    bool is_lost; /* this update came before the word's last write, and so leaves it as it is */
+    uint64_t leaves; /* in memory, where a write that it has overtaken has the last word */
 } Seen;
 
 /* Both are for strong accesses, and are called before the access is recorded. An atomic calls the two in

@@ -99,6 +99,7 @@ typedef struct Warp {
     uint32_t index;
     LaneMask live;
     LaneMask deferred; /* have had their share, and wait for the warp's other groups */
+    LaneMask asleep;   /* have slept since the scheduler last let them go */
     LaneMask probing;  /* are being watched for a proof that they repeat */
     LaneMask moved;    /* since the search for a recurring state last looked */
     LaneMask ticketed; /* have drawn a number with an atomic add, and not yet waited */
@@ -185,9 +186,9 @@ struct Launch {
     uint32_t first_serial;    /* none of its blocks has a lower one */
     uint32_t first_unordered; /* all launches before this one are ordered before it */
     ThreadId settled_below;
-    uint32_t finished_before;            /* how many launches there were when it finished */
-    uint32_t heard;                      /* see LaunchSpec */
-    uint64_t finished_at, heard_host_at; /* in the device's instructions */
+    uint32_t finished_before; /* how many launches there were when it finished */
+    uint32_t heard;           /* see LaunchSpec */
+    uint64_t started_at, finished_at, heard_host_at, heard_others_at; /* in the device's instructions */
 };
 
 typedef struct {

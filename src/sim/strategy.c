@@ -119,7 +119,14 @@ static Standing bring_foremost_forward(Device *device) {
 static void choose_warp_that_leads(Device *device) {
     Standing standing = bring_foremost_forward(device);
     if (standing != LEADS && wake_changed(device, LOOKAHEAD, true)) standing = bring_foremost_forward(device);
-    if (standing != LEADS) device->scheduler->last_laggard = scheduler_front(device->scheduler)->first_thread;
+    if (standing == LEADS) return;
+    Warp *warp = scheduler_front(device->scheduler);
+    device->scheduler->last_laggard = warp->first_thread;
+    LaneMask sleepers = warp_lanes_in(warp, LANES_RUNNING);
+    for (uint32_t skipped = random_below(&device->scheduler->random, lane_count(sleepers)); skipped;
+         skipped--)
+        sleepers &= sleepers - 1;
+    warp->asleep &= ~(sleepers & -sleepers);
 }
 
 /* A warp that has been set back runs only after everyone who could be woken has been. */

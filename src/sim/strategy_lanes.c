@@ -17,6 +17,7 @@ LaneMask lanes_that_lead(const Device *device, const Warp *warp) {
     LaneMask running = warp_lanes_in(warp, LANES_RUNNING);
     if (device->config.model == MODEL_LOCKSTEP || device->instructions / QUANTUM % 3 == 2 || !running)
         return running;
+    if (device->scheduler->sleepers_lag) return running & ~warp->asleep;
     bool is_first = device->scheduler->schedule.seed % 4 == 0;
     return running &
            ~lane_bit(is_first ? first_lane(warp->live) : WARP_SIZE - 1U - __builtin_clz(warp->live));

@@ -65,7 +65,7 @@ void warp_start(Device *device, Warp *warp, Block *block, uint32_t index) {
     warp->index = index;
     warp->first_thread = block->serial << THREAD_BITS | index * WARP_SIZE;
     warp->live = launch_lanes(block->launch, index);
-    warp->deferred = warp->probing = warp->moved = warp->ticketed = 0;
+    warp->deferred = warp->asleep = warp->probing = warp->moved = warp->ticketed = 0;
     warp->patience = warp->synced_at = 0;
     warp->arrived = false;
     memset(warp->locks_held, 0, sizeof warp->locks_held);

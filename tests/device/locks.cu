@@ -108,6 +108,20 @@ __global__ void polite(int *locks, int *retries, int manner) {
     give(&locks[me]);
 }
 
+// Whole warps back off, each lane for its own time, and so come back one by one.
+// case crowd => pass
+__global__ void crowd(int *locks) {
+    int me = threadIdx.x % 2;
+    for (;;) {
+        if (atomicCAS(&locks[me], 0, 1) != 0) continue;
+        if (atomicCAS(&locks[!me], 0, 1) == 0) break;
+        give(&locks[me]);
+        __nanosleep(32 * (1 + threadIdx.x));
+    }
+    give(&locks[!me]);
+    give(&locks[me]);
+}
+
 // A thread that only polls under a lock can starve the writer on some orders, but no real GPU keeps to those.
 // case polls_under_lock => clean
 __global__ void polls_under_lock(int *lock, int *box) {
@@ -165,6 +179,7 @@ int main(int, char **argv) {
     CASE(twice) twice<<<1, 1>>>(lock);
     CASE(tested_first) tested_first<<<2, 32>>>(lock, count);
     CASE(waits_holding) waits_holding<<<2, 1>>>(lock, other);
+    CASE(crowd) crowd<<<1, 64>>>(lock);
     CASE(polite) polite<<<2, 1>>>(lock, count, NUMBER(1));
     CASE(served_at_once) served_at_once<<<4, 1>>>(lock, count);
     CASE(claims) claims<<<2, 1>>>(lock, count);

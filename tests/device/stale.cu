@@ -115,6 +115,19 @@ __global__ void reset(int *count, int *flag, int fences, bool stores, int *bad) 
     }
 }
 
+// The block that counts last takes the total.
+// case last_takes 0 0 => warn data-race @takes "stale value"
+// case last_takes 0 1 => warn data-race @takes "stale value"
+// case last_takes 10 0 => clean
+// case last_takes 10 1 => clean
+__global__ void last_takes(int *total, int *done, int fences, bool as_bits, int *bad) {
+    as_bits ? atomicOr(total, 1 << blockIdx.x) : atomicAdd(total, 1 << blockIdx.x);
+    fence(fences, BEFORE_FLAG);
+    if (atomicAdd(done, 1) < 2) return;
+    fence(fences, BEFORE_READ);
+    *bad = atomicExch(total, 0) != 7; // @takes
+}
+
 int main(int, char **argv) {
     int *data = ints(64), *flag = ints(1), *bad = ints(1);
     CASE(message) message<<<NUMBER(1), 64 / NUMBER(1)>>>(data, flag, NUMBER(2), bad);
@@ -124,5 +137,6 @@ int main(int, char **argv) {
     CASE(loan) loan<<<2, 1>>>(data, flag, NUMBER(1), NUMBER(2), bad);
     CASE(arrives) arrives<<<2, 1>>>(data, flag);
     CASE(reset) reset<<<2, 1>>>(data, flag, NUMBER(1), NUMBER(2), bad);
+    CASE(last_takes) last_takes<<<3, 1>>>(data, flag, NUMBER(1), NUMBER(2), bad);
     return expect(bad, 0);
 }

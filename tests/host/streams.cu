@@ -485,3 +485,30 @@ SCENARIO(pinned_refilled_too_soon) {
 SCENARIO(pinned_refilled_in_the_stream) {
     upload_twice(true);
 }
+
+__global__ void read_after(int *flag, int *cell) {
+    while (!Flag(*flag).load()) continue;
+    *cell += 1;
+}
+
+static void signal_behind_a_kernel(bool by_kernel) {
+    int *flag = device_flag(), *cell = device_flag();
+    cudaStream_t stream = new_stream();
+    load_kernels();
+    read_after<<<1, 1, 0, new_stream()>>>(flag, cell);
+    put<<<1, 1, 0, stream>>>(cell, 1);
+    if (by_kernel)
+        produce<<<1, 1, 0, stream>>>(flag);
+    else
+        OK(cudaMemsetAsync(flag, 1, sizeof *flag, stream));
+}
+
+// expect: pass stream-wait does not promise
+SCENARIO(kernel_signals_for_the_one_before) {
+    signal_behind_a_kernel(true);
+}
+
+// expect: pass stream-wait does not promise
+SCENARIO(fill_signals_for_the_kernel_before) {
+    signal_behind_a_kernel(false);
+}

@@ -11,7 +11,10 @@ void test(Harness &h) {
     readings[h.between(1, n - 1)] = OFFLINE;
     for (int i = 2 * n; i < 3 * n && !h.small; i += h.between(2, 9)) readings[i] = OFFLINE;
     if (!h.small) {
-        readings[n + 1] = 0;
+        // The second's readings add up to nothing.
+        readings[n + 1] = readings[n] = 0;
+        for (int i = n + 2; i < 2 * n; i++)
+            readings[i] = i % 2 == n % 2 ? (i + 1 < 2 * n) * h.between(1, 100) : -readings[i - 1];
         // The fourth loses them all. The fifth has only its last two, and they are below freezing.
         for (int i = 3 * n; i < 5 * n; i++) readings[i] = i < 5 * n - 2 ? OFFLINE : h.between(-300, -1);
     }

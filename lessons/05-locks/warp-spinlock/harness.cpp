@@ -16,6 +16,9 @@ void test(Harness &h) {
     for (int i = 0; i < n; i++)
         fragments[i] = {i % busy_pixels, 100 * i + h.between(1, 99), h.between(1, 0xffffff)};
     h.shuffle(fragments.host, n);
+    // Warps that want overlapping sets of pixels can each hold what another spins on: the first wants one
+    // pixel alone, and the next two want it with one more.
+    for (int i = 0; i < 96 && n > 96; i++) fragments[i].pixel = i < 32 ? 0 : i % 2;
     // One pixel gets no fragment. Another gets only the last, at a depth of 0.
     if (pixels > busy_pixels) fragments[n - 1] = {pixels - 1, 0, h.between(1, 0xffffff)};
 

@@ -13,6 +13,8 @@ void test(Harness &h) {
         truth[i] = h.real(-4, 4);
         guess[i] = truth[i] + h.real(0.5f, 1.5f);
     }
+    // A stretch of perfect guesses, over which a whole block's sum is zero.
+    for (int i = 256; i < 768 && n > 768; i++) guess[i] = truth[i];
     for (int i = 0; i < partial.count; i++) partial[i] = h.real(10, 50); // left by the batch before
     loss[0] = h.real(10, 50);
 
