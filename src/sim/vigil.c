@@ -4,10 +4,12 @@
 
 enum {
     FIRST_PASS = 32, /* by which a forecast has hurried most waits that it can */
-    /* In warp instructions. Loops that work, or that show nothing to doubt, get the short length between
-     * them. One that is in doubt gets the long one, in which it may well give up by itself. */
-    SHORT_LENGTH = 1 << 17,
-    LONG_LENGTH = 1 << 23,
+    /* In warp instructions. A vigil that shows something to doubt is lengthened, twice, and the wait may well
+     * give up by itself meanwhile. Most show nothing, so a run has only a few. */
+    SHORT_LENGTH = 1 << 13,
+    GROWTH = 32,
+    LONG_LENGTH = SHORT_LENGTH * GROWTH * GROWTH,
+    ALLOWANCE = 3 * SHORT_LENGTH,
     FORCING_LENGTH = 1 << 12,
     PLACE_LIMIT = 256,
 };
@@ -37,7 +39,7 @@ void vigil_loop_head(Device *device, Warp *warp, const Group *group, const PtxLo
                      const LoopMark *mark) {
     const Schedule *schedule = device->config.schedule;
     if (mark->passes != FIRST_PASS || mark->polls == warp->block->polls || device->vigil || device->hashing ||
-        device->vigil_spent >= SHORT_LENGTH || schedule->strategy > STRATEGY_REVERSED || schedule->stale)
+        device->vigil_spent >= ALLOWANCE || schedule->strategy > STRATEGY_REVERSED || schedule->stale)
         return;
     device->vigil = g_new(Vigil, 1);
     *device->vigil = (Vigil){warp,
@@ -107,8 +109,8 @@ static void next_stage(Device *device, Vigil *vigil) {
     Site site = !vigil->forced && awaits_a_word(vigil) ? doubtful_site(device, vigil) : 0;
     if (!site) {
         vigil_end(device);
-    } else if (vigil->length == SHORT_LENGTH) {
-        vigil->length = LONG_LENGTH;
+    } else if (vigil->length < LONG_LENGTH) {
+        vigil->length *= GROWTH;
     } else {
         vigil->length += FORCING_LENGTH;
         vigil->forced = site;
