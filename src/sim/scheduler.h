@@ -21,8 +21,10 @@ typedef struct Scheduler {
     bool launch_finished, time_skipped;
 } Scheduler;
 
-/* Warp instructions for which one warp, or one set of them, may hold out the rest. */
-enum { QUANTUM = 4096 };
+enum {
+    QUANTUM = 4096, /* warp instructions for which one warp, or one set of them, may hold out the rest */
+    LOOKAHEAD = 64, /* ready warps that are compared to choose one */
+};
 
 /* Priorities of warps that have been set back start here. */
 #define SET_BACK (INT64_MIN / 2)
@@ -62,8 +64,11 @@ bool strategy_start_more(Device *device, uint32_t count, bool needed);
 LaneMask lanes_choose(Device *device, Warp *warp);
 /* NULL if none of those can run. */
 Group *lanes_next_group(const Device *device, Warp *warp, LaneMask favoured);
-/* Under `lag`: those that can run, and are not held back. */
-LaneMask lanes_that_lead(const Device *device, const Warp *warp);
+
+/* The lanes that can run, and are not held back. */
+LaneMask lag_leaders(const Device *device, const Warp *warp);
+void lag_choose_warp(Device *device);
+Group *lag_next_group(const Device *device, Warp *warp, bool only_leaders);
 
 /* Looks at up to `count` parked warps, and wakes the lanes whose memory has changed. With `all`, it goes on
  * after the first. Returns whether any woke. */

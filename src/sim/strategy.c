@@ -7,8 +7,7 @@
 
 enum {
     LONGEST_BURST = 64 * QUANTUM,
-    CROWD = 256,    /* warps that an eager strategy keeps started; more add time, and few new orders */
-    LOOKAHEAD = 64, /* ready warps whose priorities are compared */
+    CROWD = 256, /* warps that an eager strategy keeps started; more add time, and few new orders */
     HIGH_PRIORITY = 1 << 30,
 };
 
@@ -97,42 +96,10 @@ static guint highest_priority(const Scheduler *scheduler) {
     return best;
 }
 
-typedef enum { LAGS_MOST, LAGS, LEADS } Standing;
-
-/* Of the lanes that lag, the last to move goes on. So one that nobody waits for falls ever further behind. */
-static Standing bring_foremost_forward(Device *device) {
-    Scheduler *scheduler = device->scheduler;
-    guint count = scheduler_ready_count(scheduler), first = random_below(&scheduler->random, count),
-          chosen = first;
-    Standing best = LAGS_MOST;
-    for (guint i = 0; i < MIN(count, LOOKAHEAD) && best != LEADS; i++) {
-        const Warp *warp = scheduler->ready->pdata[scheduler->front + (first + i) % count];
-        bool was_needed = warp->first_thread == scheduler->last_laggard;
-        Standing standing = lanes_that_lead(device, warp) ? LEADS : was_needed ? LAGS : LAGS_MOST;
-        if (standing > best) chosen = (first + i) % count;
-        best = MAX(best, standing);
-    }
-    scheduler_bring_forward(scheduler, chosen);
-    return best;
-}
-
-static void choose_warp_that_leads(Device *device) {
-    Standing standing = bring_foremost_forward(device);
-    if (standing != LEADS && wake_changed(device, LOOKAHEAD, true)) standing = bring_foremost_forward(device);
-    if (standing == LEADS) return;
-    Warp *warp = scheduler_front(device->scheduler);
-    device->scheduler->last_laggard = warp->first_thread;
-    LaneMask sleepers = warp_lanes_in(warp, LANES_RUNNING);
-    for (uint32_t skipped = random_below(&device->scheduler->random, lane_count(sleepers)); skipped;
-         skipped--)
-        sleepers &= sleepers - 1;
-    warp->asleep &= ~(sleepers & -sleepers);
-}
-
 /* A warp that has been set back runs only after everyone who could be woken has been. */
 static void choose_warp(Device *device) {
     Scheduler *scheduler = device->scheduler;
-    if (scheduler->strategy == STRATEGY_LAG) choose_warp_that_leads(device);
+    if (scheduler->strategy == STRATEGY_LAG) lag_choose_warp(device);
     if (scheduler->strategy == STRATEGY_RANDOM || scheduler->strategy == STRATEGY_SPLIT)
         scheduler_bring_forward(scheduler,
                                 random_below(&scheduler->random, scheduler_ready_count(scheduler)));
@@ -144,7 +111,7 @@ static void choose_warp(Device *device) {
 
 static uint32_t burst_length(const Device *device, const Warp *warp) {
     Scheduler *scheduler = device->scheduler;
-    if (scheduler->strategy == STRATEGY_LAG && !lanes_that_lead(device, warp)) return 1;
+    if (scheduler->strategy == STRATEGY_LAG && !lag_leaders(device, warp)) return 1;
     if (is_lazy(scheduler->strategy) || warp->priority > 0) return UINT32_MAX;
     if (scheduler->strategy == STRATEGY_ROUND_ROBIN || warp->priority < 0) return 1;
     return 1 + random_below(&scheduler->random, 1U << random_below(&scheduler->random, 5));

@@ -11,23 +11,11 @@ static LaneMask some_of(Random *random, LaneMask lanes) {
     return some ? some : lanes;
 }
 
-/* The last lane is the likeliest to have no job, and the first to have one of its own. Lanes may be waiting
- * for the one that lags, so for a part of the time none does. */
-LaneMask lanes_that_lead(const Device *device, const Warp *warp) {
-    LaneMask running = warp_lanes_in(warp, LANES_RUNNING);
-    if (device->config.model == MODEL_LOCKSTEP || device->instructions / QUANTUM % 3 == 2 || !running)
-        return running;
-    if (device->scheduler->sleepers_lag) return running & ~warp->asleep;
-    bool is_first = device->scheduler->schedule.seed % 4 == 0;
-    return running &
-           ~lane_bit(is_first ? first_lane(warp->live) : WARP_SIZE - 1U - __builtin_clz(warp->live));
-}
-
 LaneMask lanes_choose(Device *device, Warp *warp) {
     Scheduler *scheduler = device->scheduler;
     Random *random = &scheduler->random;
     if (device->config.model == MODEL_LOCKSTEP) return ALL_LANES;
-    if (scheduler->strategy == STRATEGY_LAG) return lanes_that_lead(device, warp);
+    if (scheduler->strategy == STRATEGY_LAG) return lag_leaders(device, warp);
     bool splits = scheduler->strategy == STRATEGY_SPLIT;
     if (!splits && (scheduler->strategy != STRATEGY_RANDOM || warp->group_count == 1)) return ALL_LANES;
     if (random_below(random, 4)) return ALL_LANES;
@@ -62,15 +50,6 @@ static Group *maybe_parted(const Device *device, Warp *warp, Group *group) {
     return parts ? warp_split(warp, group, some_of(&scheduler->random, group->lanes)) : group;
 }
 
-static Group *leading_group(const Device *device, Warp *warp, bool only_leaders) {
-    Group *chosen = warp_choose(device, warp);
-    LaneMask leaders = lanes_that_lead(device, warp);
-    if (!chosen || device->config.model == MODEL_LOCKSTEP) return chosen;
-    if (!leaders) return only_leaders ? NULL : chosen;
-    for (Group *group = warp->groups; !(chosen->lanes & leaders); group++) chosen = group;
-    return warp_split(warp, chosen, chosen->lanes & leaders);
-}
-
 static Group *favoured_group(const Device *device, Warp *warp, LaneMask favoured) {
     if (favoured == ALL_LANES) return warp_choose(device, warp);
     for (Group *group = warp->groups; group < warp->groups + warp->group_count; group++)
@@ -80,7 +59,7 @@ static Group *favoured_group(const Device *device, Warp *warp, LaneMask favoured
 
 Group *lanes_next_group(const Device *device, Warp *warp, LaneMask favoured) {
     if (device->scheduler->strategy == STRATEGY_PROMPT) return foremost_group(device, warp);
-    if (device->scheduler->strategy == STRATEGY_LAG) return leading_group(device, warp, favoured != 0);
+    if (device->scheduler->strategy == STRATEGY_LAG) return lag_next_group(device, warp, favoured != 0);
     Group *group = favoured_group(device, warp, favoured);
     return group ? maybe_parted(device, warp, group) : NULL;
 }
