@@ -32,6 +32,8 @@ int on_access(Message *message) {
     host->spent += MIN(access.size, DEVICE_MEMORY_LIMIT) / sizeof(uint32_t);
     moves_check_host(message, &access);
     if (!host->running->len) return 0;
+    /* This may be what the device waits for, so the clock must not race ahead as if it were still stuck. */
+    if (access.writes && host->device_status == DEVICE_STUCK) host->device_status = DEVICE_RUNNING;
     if (access.size == 0)
         device_host_fences(host->device, access.writes);
     else if (!device_host_accesses(host->device, &access, &rival))
