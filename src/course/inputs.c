@@ -37,15 +37,15 @@ Input input_at(const InputPlan *plan, uint32_t index) {
         return (Input){plan->extra + index / per_extra_seed(lesson), sizes + index % count, 1,
                        .small = false};
     }
-    uint32_t plain = PLAIN_SCHEDULES * count;
+    uint32_t plain = PLAIN_SCHEDULES * input_plain_rounds(plan);
     uint32_t place = index < plain ? index : index - plain,
              period = index < plain ? PLAIN_SCHEDULES : SCHEDULE_CYCLE;
     uint32_t size = place % period + place / period;
     return (Input){1 + index / count % FIXED_SEEDS, sizes + size % count, 1, .small = false};
 }
 
-uint32_t input_sizes(const InputPlan *plan) {
-    return plan->small ? 1 : plan->lesson->sizes->len;
+uint32_t input_plain_rounds(const InputPlan *plan) {
+    return plan->small ? 1 : CLAMP(plan->fixed / 2 / PLAIN_SCHEDULES, 1, plan->lesson->sizes->len);
 }
 
 Input input_part(Input input, uint32_t index) {

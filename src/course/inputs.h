@@ -22,7 +22,8 @@ typedef struct {
 } InputPlan;
 
 InputPlan input_plan(const Lesson *lesson, bool small, const JudgeOptions *options);
-uint32_t input_sizes(const InputPlan *plan);
+/* One for each size, unless that would leave the other strategies under half of the schedules. */
+uint32_t input_plain_rounds(const InputPlan *plan);
 Input input_at(const InputPlan *plan, uint32_t index);
 /* The index-th size of `input`, by itself. */
 Input input_part(Input input, uint32_t index);

@@ -42,7 +42,7 @@ static bool passes(Prepared *prepared, uint32_t size, uint32_t schedules) {
     larger.simulation.budget = baseline_budget(baseline);
     larger.schedules = plan.schedules;
     larger.other_profile = NULL;
-    larger.inputs = input_sizes(&plan);
+    larger.inputs = input_plain_rounds(&plan);
     larger.ends_in_order = plan.ends_long;
     larger.data = inspector_new(&plan, baseline);
     bool passed = true;

@@ -13,8 +13,7 @@ typedef struct Unseen {
     uint64_t outside_changes;
     ThreadId thread;
     uint8_t size;
-    bool
-        forgets; /* whoever read the old value would acquire what it released, which this store has dropped */
+    bool forgets; /* it dropped a release, which whoever read the old value would acquire */
 } Unseen;
 
 static Unseen *slot_of(Device *device, uint64_t address) {

@@ -1,5 +1,5 @@
 // Kernels, streams and the host waiting for each other.
-#include "scenario.h"
+#include "streams.h"
 
 #include <cuda/atomic>
 #include <mutex>
@@ -28,25 +28,11 @@ __global__ void echo(int *ping, int *pong, int rounds) {
     }
 }
 
-static int *device_flag() {
-    int *flag;
-    OK(cudaMalloc(&flag, sizeof *flag));
-    OK(cudaMemset(flag, 0, sizeof *flag));
-    OK(cudaDeviceSynchronize());
-    return flag;
-}
-
 static int *host_flag() {
     int *flag;
     OK(cudaHostAlloc(&flag, sizeof *flag, cudaHostAllocMapped));
     *flag = 0;
     return flag;
-}
-
-static cudaStream_t new_stream(unsigned flags = cudaStreamDefault) {
-    cudaStream_t stream;
-    OK(cudaStreamCreateWithFlags(&stream, flags));
-    return stream;
 }
 
 static void load_kernels() {
@@ -427,63 +413,6 @@ SCENARIO(free_of_stream_memory_waits_for_nothing) {
     consume<<<1, 1, 0, stream>>>(flag);
     OK(cudaFree(cell));
     Flag(*flag).store(1);
-}
-
-// expect: fail bad-access after it was freed
-SCENARIO(stream_memory_freed_too_soon) {
-    int *cell;
-    OK(cudaMallocAsync(&cell, sizeof *cell, 0));
-    put<<<1, 1>>>(cell, 1);
-    OK(cudaFree(cell));
-}
-
-// expect: pass data-race only once its stream has come
-SCENARIO(stream_memory_used_too_soon) {
-    int *cells;
-    OK(cudaMallocAsync(&cells, 64, new_stream()));   // @stream_memory_used_too_soon
-    OK(cudaMemsetAsync(cells, 0, 64, new_stream())); // @stream_memory_used_too_soon
-}
-
-static void put_after_upload(bool waits) {
-    int *cell = device_flag(), one = 1;
-    OK(cudaMemcpy(cell, &one, sizeof one, cudaMemcpyHostToDevice)); // @upload_is_only_staged
-    if (waits) OK(cudaStreamSynchronize(0));
-    put<<<1, 1, 0, new_stream(cudaStreamNonBlocking)>>>(cell, 2);
-}
-
-// expect: pass data-race may return before
-SCENARIO(upload_is_only_staged) {
-    put_after_upload(false);
-}
-
-// expect: pass
-SCENARIO(upload_is_waited_for) {
-    put_after_upload(true);
-}
-
-static void refill(void *words) {
-    memset(words, 1, 64); // @pinned_refilled_too_soon
-}
-
-static void upload_twice(bool in_stream) {
-    int *pinned, *cells;
-    OK(cudaMallocHost(&pinned, 64));
-    OK(cudaMalloc(&cells, 64));
-    for (int i = 0; i < 2; i++) {
-        in_stream ? OK(cudaLaunchHostFunc(0, refill, pinned)) : refill(pinned);
-        OK(cudaMemcpyAsync(cells, pinned, 64, cudaMemcpyHostToDevice)); // @pinned_refilled_too_soon
-    }
-    OK(cudaDeviceSynchronize());
-}
-
-// expect: pass data-race which has not finished
-SCENARIO(pinned_refilled_too_soon) {
-    upload_twice(false);
-}
-
-// expect: pass
-SCENARIO(pinned_refilled_in_the_stream) {
-    upload_twice(true);
 }
 
 __global__ void read_after(int *flag, int *cell) {

@@ -1,0 +1,63 @@
+// Copies and stream-ordered memory that are used before, or after, their place in a stream.
+#include "streams.h"
+
+__global__ void put(int *cell, int value) {
+    *cell = value;
+}
+
+// expect: fail bad-access after it was freed
+SCENARIO(stream_memory_freed_too_soon) {
+    int *cell;
+    OK(cudaMallocAsync(&cell, sizeof *cell, 0));
+    put<<<1, 1>>>(cell, 1);
+    OK(cudaFree(cell));
+}
+
+// expect: pass data-race only once its stream has come
+SCENARIO(stream_memory_used_too_soon) {
+    int *cells;
+    OK(cudaMallocAsync(&cells, 64, new_stream()));   // @stream_memory_used_too_soon
+    OK(cudaMemsetAsync(cells, 0, 64, new_stream())); // @stream_memory_used_too_soon
+}
+
+static void put_after_upload(bool waits) {
+    int *cell = device_flag(), one = 1;
+    OK(cudaMemcpy(cell, &one, sizeof one, cudaMemcpyHostToDevice)); // @upload_is_only_staged
+    if (waits) OK(cudaStreamSynchronize(0));
+    put<<<1, 1, 0, new_stream(cudaStreamNonBlocking)>>>(cell, 2);
+}
+
+// expect: pass data-race may return before
+SCENARIO(upload_is_only_staged) {
+    put_after_upload(false);
+}
+
+// expect: pass
+SCENARIO(upload_is_waited_for) {
+    put_after_upload(true);
+}
+
+static void refill(void *words) {
+    memset(words, 1, 64); // @pinned_refilled_too_soon
+}
+
+static void upload_twice(bool in_stream) {
+    int *pinned, *cells;
+    OK(cudaMallocHost(&pinned, 64));
+    OK(cudaMalloc(&cells, 64));
+    for (int i = 0; i < 2; i++) {
+        in_stream ? OK(cudaLaunchHostFunc(0, refill, pinned)) : refill(pinned);
+        OK(cudaMemcpyAsync(cells, pinned, 64, cudaMemcpyHostToDevice)); // @pinned_refilled_too_soon
+    }
+    OK(cudaDeviceSynchronize());
+}
+
+// expect: pass data-race which has not finished
+SCENARIO(pinned_refilled_too_soon) {
+    upload_twice(false);
+}
+
+// expect: pass
+SCENARIO(pinned_refilled_in_the_stream) {
+    upload_twice(true);
+}
