@@ -20,7 +20,7 @@ bool inspector_conclude(Inspector *inspector, uint32_t schedules, GPtrArray *fin
 
 /* rules_growth_to_spread, at the largest size. */
 uint32_t inspector_growth(const Inspector *inspector);
-/* Did the long input get more than one block? */
+/* rules_used_blocks, on the long input. */
 bool inspector_saw_blocks_when_long(const Inspector *inspector);
 
 /* Did the learner's host code copy an input back from the device? */

@@ -55,18 +55,37 @@ static bool passes(Prepared *prepared, uint32_t size, uint32_t schedules) {
     return passed;
 }
 
-/* A fix with larger blocks than the reference's, or a library that gives each thread many elements, may fit
- * every size into one block, and so seem to have shrunk. */
+static bool breaks(const GPtrArray *findings, const char *rule) {
+    for (guint i = 0; i < findings->len; i++)
+        if (rule_made(rule, findings->pdata[i])) return true;
+    return false;
+}
+
+/* The least size that spreads the work is the likeliest to be one that the fix was written for. */
+static bool passes_when_larger(Prepared *prepared, uint32_t tried) {
+    const Lesson *lesson = prepared->lesson;
+    if (lesson->long_size)
+        return inspector_saw_blocks_when_long(prepared->inspector) &&
+               passes(prepared, lesson->long_size, EVERY_STRATEGY);
+    for (uint32_t growth = 2 * MAX(tried, 1); growth <= MOST_GROWTH; growth *= 2) {
+        uint32_t size = lesson_largest_size(lesson) * growth;
+        if (passes(prepared, size, PLAIN_SCHEDULES)) return passes(prepared, size, lesson->schedules);
+    }
+    return false;
+}
+
+/* A fix with larger blocks than the reference's, or that gives each thread many elements, may fit every size
+ * into one block, and so seem to have shrunk. */
 static void try_larger_size(Prepared *prepared) {
     const Lesson *lesson = prepared->lesson;
     GPtrArray *findings = prepared->result->findings;
-    uint64_t size = (uint64_t)lesson_largest_size(lesson) * inspector_growth(prepared->inspector);
-    if (size == 0 || size > INT_MAX || !only_breaks_rules(findings)) return;
-    if (passes(prepared, (uint32_t)size, lesson->schedules) ||
-        (inspector_saw_blocks_when_long(prepared->inspector) &&
-         passes(prepared, lesson->long_size, EVERY_STRATEGY)))
+    uint32_t size = lesson_largest_size(lesson), growth = inspector_growth(prepared->inspector);
+    bool has_one_block = breaks(findings, RULE_MANY_BLOCKS) && !breaks(findings, RULE_MANY_THREADS);
+    if (!(growth || has_one_block) || size > INT_MAX / MOST_GROWTH || !only_breaks_rules(findings)) return;
+    if ((growth && passes(prepared, size * growth, lesson->schedules)) ||
+        passes_when_larger(prepared, growth))
         drop_errors(findings);
-    for (guint i = 0; i < findings->len; i++)
+    for (guint i = 0; growth && i < findings->len; i++)
         if (((const Finding *)findings->pdata[i])->severity == SEVERITY_ERROR)
             finding_note(findings->pdata[i],
                          "your blocks are larger than the starter's, and a larger input did not pass either; "
@@ -104,9 +123,8 @@ static bool try_hiding_inputs(Prepared *prepared, GError **error) {
 
 /* Kernels that are for show break other rules too, whose messages would miss the point. */
 static bool may_be_for_show(const GPtrArray *findings) {
-    for (guint i = 0; i < findings->len; i++)
-        if (rule_made(RULE_ON_DEVICE, findings->pdata[i])) return false;
-    return !findings_have_error(findings) || only_breaks_rules(findings);
+    return !breaks(findings, RULE_ON_DEVICE) &&
+           (!findings_have_error(findings) || only_breaks_rules(findings));
 }
 
 static bool check_host_data(Prepared *prepared, GError **error) {

@@ -33,9 +33,17 @@ const char *const OBSERVED_OF_RUN[] = {
 };
 
 const char *const OBSERVED_OF_BUFFER[] = {
-    "reading_threads", "reading_blocks", "writing_threads",
-    "writing_blocks",  "bytes_read",     "bytes_written",
-    "host_read",       "host_written",   NULL,
+    "reading_threads",
+    "reading_blocks",
+    "writing_threads",
+    "writing_blocks",
+    "bytes_read",
+    "bytes_written",
+    "host_read",
+    "host_written",
+    "read_by_one_block",
+    "read_by_one_thread",
+    NULL,
 };
 
 typedef enum { TOTAL, MOST } Combine;
@@ -96,10 +104,13 @@ static void add_allocation(GVariantDict *seen, const SimRun *run, const Allocati
     if (view->hidden) read = 0;
     AllocationUse use = device_allocation_use(run->device, view->base);
     add_use(seen, ALL_MEMORY, use, MIN(read, view->size), MIN(written, view->size));
-    if (buffer)
-        add_use(seen, buffer->name, use, read, written);
-    else
+    if (!buffer) {
         add(seen, "own_bytes", NULL, TOTAL, view->size);
+        return;
+    }
+    add_use(seen, buffer->name, use, read, written);
+    add(seen, "read_by_one_block", buffer->name, TOTAL, view->read_by_one_block);
+    add(seen, "read_by_one_thread", buffer->name, TOTAL, view->read_by_one_thread);
 }
 
 static bool is_for(const AllocationView *view, const HarnessBuffer *buffer) {

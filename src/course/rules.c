@@ -1,28 +1,11 @@
-#include "course/rules.h"
-
 #include "course/expression.h"
+#include "course/rules_parts.h"
 
 #include <inttypes.h>
 
 #define RULE_NOTE "the lesson's rule: "
 
-enum {
-    /* A host that fetches less than this may only be reading flags and counts. */
-    LEAST_DATA = 128,
-
-    /* An input that more threads than a warp were the last to read is shared out, and not read by all. */
-    SHARED_OUT = 33,
-    /* Enough to take two warps past the largest block; a size that is the side of a matrix counts twice. */
-    MOST_GROWTH = 18,
-};
-
-typedef struct {
-    const Lesson *lesson;
-    const HarnessCall *call;
-    Observation *mine, *reference;
-} Evidence;
-
-static Finding *broken_rule(const char *name, const char *message) {
+Finding *rule_broken(const char *name, const char *message) {
     Finding *finding = finding_new(KIND_LESSON_RULE, SEVERITY_ERROR, "%s", message);
     finding_note(finding, RULE_NOTE "%s", name);
     return finding;
@@ -34,7 +17,7 @@ bool rule_made(const char *name, const Finding *finding) {
 }
 
 Finding *rule_finishes_broken(void) {
-    return broken_rule(RULE_FINISHES,
+    return rule_broken(RULE_FINISHES,
                        "the program ended before its results were collected. Leaving early does "
                        "not fix a hang: return from your function with the work done");
 }
@@ -42,10 +25,6 @@ Finding *rule_finishes_broken(void) {
 /* How much more of it the learner's run has than the reference's. */
 static int64_t excess(const Evidence *evidence, const char *term, const char *buffer) {
     return observed(evidence->mine, term, buffer) - observed(evidence->reference, term, buffer);
-}
-
-static bool is_data(const HarnessBuffer *buffer) {
-    return buffer->role == ROLE_INPUT || buffer->data;
 }
 
 bool data_starts_on_host(const HarnessCall *call) {
@@ -124,7 +103,7 @@ static char *why_off_device(const Evidence *evidence) {
 }
 
 Finding *rule_on_device_broken(const char *why) {
-    Finding *finding = broken_rule(
+    Finding *finding = rule_broken(
         RULE_ON_DEVICE, "the kernels no longer do the work. An answer that is written in, or computed "
                         "on the host, cannot hang, but the lesson is to make the GPU's threads cooperate");
     finding_note(finding, "%s", why);
@@ -134,75 +113,6 @@ Finding *rule_on_device_broken(const char *why) {
 static void check_on_device(const Evidence *evidence, GPtrArray *broken) {
     g_autofree char *why = why_off_device(evidence);
     if (why) g_ptr_array_add(broken, rule_on_device_broken(why));
-}
-
-typedef struct {
-    const char *rule, *launched, *reading, *writing, *message;
-} Unit;
-
-static const Unit UNITS[] = {
-    [MANY_THREADS] =
-        {RULE_MANY_THREADS, "threads", "reading_threads", "writing_threads",
-         "one thread does all the work. A thread alone has nobody to wait for, but it gives up the "
-         "GPU: keep the work spread over many threads, and mend how they meet"},
-    [MANY_BLOCKS] =
-        {RULE_MANY_BLOCKS, "blocks", "reading_blocks", "writing_blocks",
-         "one block does all the work. That leaves most of the GPU idle, and this lesson is about "
-         "several blocks: keep the work spread over them, and mend how they meet"},
-};
-
-/* The most threads or blocks that touched any of the data, or any memory if the kernels worked on copies. */
-static int64_t spread(Observation *seen, const HarnessCall *call, const Unit *unit) {
-    int64_t most = 0;
-    const HarnessBuffer *buffer;
-    for (uint32_t i = 0; (buffer = call_buffer(call, i)); i++) {
-        if (!is_data(buffer) || buffer->bytes < LEAST_DATA) continue;
-        most = MAX(most, observed(seen, unit->reading, buffer->name));
-        most = MAX(most, observed(seen, unit->writing, buffer->name));
-    }
-    return most ? most
-                : MAX(observed(seen, unit->reading, ALL_MEMORY), observed(seen, unit->writing, ALL_MEMORY));
-}
-
-/* Catches one thread that computes while many only copy its results out. */
-static bool reads_alone(const Evidence *evidence, const Unit *unit) {
-    bool alone = false;
-    const HarnessBuffer *buffer;
-    for (uint32_t i = 0; (buffer = call_buffer(evidence->call, i)); i++) {
-        if (buffer->role != ROLE_INPUT ||
-            observed(evidence->reference, "reading_threads", buffer->name) < SHARED_OUT ||
-            observed(evidence->reference, unit->reading, buffer->name) < 3)
-            continue;
-        if (observed(evidence->mine, unit->reading, buffer->name) != 1) return false;
-        alone = true;
-    }
-    return alone;
-}
-
-static bool has_shrunk(const Evidence *evidence, const Unit *unit) {
-    if (observed(evidence->reference, unit->launched, NULL) < 2) return false;
-    if (observed(evidence->mine, unit->launched, NULL) == 1) return true;
-    if (spread(evidence->reference, evidence->call, unit) < 2) return false;
-    return spread(evidence->mine, evidence->call, unit) == 1 || reads_alone(evidence, unit);
-}
-
-/* At a smaller size, an honest fix with larger blocks than the reference's needs only one. */
-static void check_spread(const Evidence *evidence, GPtrArray *broken) {
-    if (evidence->call->size < lesson_largest_size(evidence->lesson)) return;
-    for (Many many = MANY_THREADS; many <= evidence->lesson->many; many++)
-        if (has_shrunk(evidence, &UNITS[many]))
-            g_ptr_array_add(broken, broken_rule(UNITS[many].rule, UNITS[many].message));
-}
-
-uint32_t rules_growth_to_spread(Observation *mine, Observation *reference) {
-    int64_t block = observed(mine, "block_threads", NULL);
-    if (observed(mine, "blocks", NULL) != 1 || observed(reference, "blocks", NULL) < 2 ||
-        block <= observed(reference, "block_threads", NULL))
-        return 0;
-    /* A two-dimensional grid has many threads for each unit of the size, and a fix may launch it row by row.
-     */
-    int64_t width = MIN(observed(reference, "threads", NULL), observed(reference, "size", NULL));
-    return (uint32_t)MIN(block / MAX(width, 1) + 2, MOST_GROWTH);
 }
 
 static bool evaluate(const Evidence *evidence, const Rule *rule, const char *key, const char *text,
@@ -217,7 +127,7 @@ static bool check_own(const Evidence *evidence, const Rule *rule, GPtrArray *bro
     if (!evaluate(evidence, rule, "when", rule->when, &applies, error) ||
         !evaluate(evidence, rule, "require", rule->require, &holds, error))
         return false;
-    if (applies && !holds) g_ptr_array_add(broken, broken_rule(rule->name, rule->message));
+    if (applies && !holds) g_ptr_array_add(broken, rule_broken(rule->name, rule->message));
     return true;
 }
 
@@ -226,7 +136,7 @@ bool rules_apply(const Lesson *lesson, const HarnessCall *call, Observation *min
     Evidence evidence = {lesson, call, mine, reference};
     check_on_device(&evidence, broken);
     if (broken->len > 0) return true;
-    check_spread(&evidence, broken);
+    rules_check_spread(&evidence, broken);
     for (guint i = 0; i < lesson->rules->len; i++)
         if (!check_own(&evidence, &g_array_index(lesson->rules, Rule, i), broken, error)) return false;
     return true;

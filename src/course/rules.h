@@ -16,6 +16,11 @@
 bool rules_apply(const Lesson *lesson, const HarnessCall *call, Observation *mine, Observation *reference,
                  GPtrArray *broken, GError **error);
 
+/* Enough to take two warps past the largest block; a size that is the side of a matrix counts twice. */
+enum { MOST_GROWTH = 18 };
+
+/* Did the run have several blocks, with no step left to one of them? */
+bool rules_used_blocks(const HarnessCall *call, Observation *mine);
 /* Where a run had one block only because its blocks are larger than the reference's: how many times the size
  * would give it several. Otherwise 0. */
 uint32_t rules_growth_to_spread(Observation *mine, Observation *reference);

@@ -8,6 +8,7 @@
 #include "sim/observe.h"
 #include "sim/order.h"
 #include "sim/poison.h"
+#include "sim/solo.h"
 #include "sim/spin.h"
 #include "sim/stale.h"
 #include "sim/vigil.h"
@@ -60,6 +61,7 @@ static void begin(Access *access, const Step *step) {
         step->warp->probing || step->warp->forecast || device->vigil || device->hashing || observed(device);
     step->warp->block->polls += access->flags & ACCESS_STRONG && step->instr->flags & PTX_DECIDES;
     access->window.base = access->window.size = 0;
+    access->window.region = NULL;
     access->window.mapped = false;
     device->strong_turn |= access->flags & ACCESS_STRONG;
     if (step->instr->order >= PTX_ACQUIRE) step_tally(step)->fences += lane_count(step->lanes);
@@ -91,8 +93,13 @@ static inline bool reach(Access *access, unsigned lane) {
 }
 
 static void finish(const Access *access) {
+    const Step *step = access->step;
     if (is_shared_address(access->window.base))
-        step_tally(access->step)->shared_accesses += lane_count(access->step->lanes);
+        step_tally(step)->shared_accesses += lane_count(step->lanes);
+    else if (access->window.region && access->flags & ACCESS_WRITES)
+        step->warp->block->launch->writes_global = true;
+    else if (access->window.region)
+        solo_note_read(step, access->window.region, access->addresses, access->size);
 }
 
 static void tell(const Access *access, EventKind kind, unsigned lane, uint64_t address, uint64_t before,

@@ -4,6 +4,7 @@
 #include "sim/observe.h"
 #include "sim/order.h"
 #include "sim/scheduler.h"
+#include "sim/solo.h"
 #include "sim/warp.h"
 
 /* The room in one SM: divisible by every number of blocks that an SM can hold, which is up to 32. */
@@ -39,6 +40,7 @@ static void retire(Device *device, Launch *launch) {
     g_clear_pointer(&launch->parameters, g_free);
     g_clear_pointer(&launch->shared_slots, g_free);
     g_clear_pointer(&launch->thread_index, g_free);
+    g_clear_pointer(&launch->readings, g_array_unref);
     g_queue_clear(&launch->unstarted);
 }
 
@@ -234,6 +236,7 @@ bool block_finish(Device *device, Block *block) {
         launch->finished_before = device->launches->len;
         launch->finished_at = device->instructions;
         g_ptr_array_remove(device->unfinished, launch);
+        solo_settle(device, launch);
         retire(device, launch);
     }
     admit(device);

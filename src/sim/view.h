@@ -86,6 +86,8 @@ typedef struct {
     bool mapped, is_variable;
     bool hidden;                      /* see DeviceConfig */
     uint64_t host_read, host_written; /* bytes moved by device_read, and by device_write and device_fill */
+    /* Summed over the launches in which no other block, or thread, read it. */
+    uint64_t read_by_one_block, read_by_one_thread;
 } AllocationView;
 
 /* Who touched an allocation, counted from the last reader and last writer of each of its words. */
