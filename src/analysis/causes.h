@@ -51,6 +51,8 @@ const Waiter *waits_of_thread(const Waits *waits, ThreadId thread); /* NULL if i
 bool waiter_needs(const Waits *waits, const Waiter *waiter, const Waiter *other);
 /* All the threads that wait as `waiter` does at the same site, in its block or in any. */
 char *waiters_describe(const Waits *waits, const Waiter *waiter, bool only_its_block, guint *count);
+/* Adds the line of a wait that was left too soon, if there is one. */
+void note_gave_up(const Device *device, Finding *finding);
 /* Counts the threads that stand at lines which the finding does not yet explain. */
 void note_victims(const Waits *waits, Finding *finding);
 /* Says who spins on the waiter's word, and what it holds. */

@@ -71,6 +71,7 @@ Finding *finding_copy(const Finding *finding) {
     copy->hangs = finding->hangs;
     copy->schedule = g_strdup(finding->schedule);
     copy->lacks_fence = finding->lacks_fence;
+    copy->gave_up = finding->gave_up;
     copy->may_be_handled = finding->may_be_handled;
     copy->lesson = g_strdup(finding->lesson);
     copy->ptx = g_strdup(finding->ptx);
@@ -166,9 +167,9 @@ bool findings_alike(const Finding *a, const Finding *b) {
 /* Causes come before what may be their effects. */
 static int weight(const Finding *finding) {
     if (finding->severity == SEVERITY_WARNING) return 0;
-    if (finding->hangs) return 4;
-    if (finding->kind == KIND_WRONG_RESULT) return 1;
-    return finding->kind < KIND_DATA_RACE || finding->kind == KIND_API_MISUSE ? 3 : 2;
+    if (finding->hangs) return 6;
+    if (finding->kind == KIND_WRONG_RESULT) return 1 + finding->gave_up;
+    return finding->kind < KIND_DATA_RACE || finding->kind == KIND_API_MISUSE ? 5 : 3 + finding->gave_up;
 }
 
 void findings_add(GPtrArray *findings, Finding *finding) {

@@ -49,6 +49,7 @@ typedef struct {
     Severity severity;
     bool hangs;          /* the run was proved never to finish */
     bool lacks_fence;    /* of a race: the threads did wait for each other */
+    bool gave_up;        /* it came after a wait had run into its limit */
     bool may_be_handled; /* a refused call that a program can fairly try, and then do without */
     char *message;
     char *schedule;    /* the first that showed it, or NULL */

@@ -10,13 +10,6 @@ static Finding *(*const CAUSES[])(const Waits *waits) = {
     cause_signal,
 };
 
-static void note_gave_up(const Device *device, Finding *finding) {
-    if (device->gave_up.thread)
-        finding_locate(finding, device_site_line(device, device->gave_up.site),
-                       "on this schedule the wait ran into its limit, and the thread went on without what it "
-                       "waited for");
-}
-
 void explain_hang(const Device *device, GPtrArray *findings) {
     Waits waits = waits_gather(device);
     Finding *finding = NULL;
@@ -29,25 +22,6 @@ void explain_hang(const Device *device, GPtrArray *findings) {
     note_gave_up(device, finding);
     findings_add(findings, finding);
     waits_clear(&waits);
-}
-
-void explain_gave_up(const Device *device, GPtrArray *findings) {
-    for (guint i = 0; i < findings->len; i++) {
-        Finding *finding = findings->pdata[i];
-        if (finding->severity == SEVERITY_ERROR) note_gave_up(device, finding);
-    }
-}
-
-Finding *explain_forced(const Device *device, const Finding *effect) {
-    Finding *finding =
-        finding_new(KIND_UNSUPPORTED, SEVERITY_WARNING,
-                    "cannot tell whether a wait ever gives up, and it would do harm if it did");
-    finding_locate(
-        finding, device_site_line(device, device->forced.site),
-        "this test kept its result while the thread waited, but its values never came round again");
-    finding_note(finding, "with the other result, %s", effect->message);
-    finding_note(finding, "let the wait end only on its condition, or trap where it would give up");
-    return finding;
 }
 
 enum { LINE_LIMIT = 5 };

@@ -52,6 +52,14 @@ static char *describe(const HarnessBuffer *buffer, const uint8_t *bytes, uint64_
     return g_string_free(text, false);
 }
 
+/* Such a number means nothing to someone who does not know the filler. */
+static bool comes_from_unwritten(const HarnessBuffer *buffer, const uint8_t *bytes) {
+    enum { NEAR = 1 << 20 };
+    if (buffer->element_size != sizeof(uint32_t) || is_real(buffer)) return false;
+    uint32_t away = (uint32_t)integer_at(bytes, sizeof away, false) - UNWRITTEN * 0x01010101U;
+    return MIN(away, -away) < NEAR && (away || buffer->role != ROLE_OUTPUT);
+}
+
 static bool agrees(const HarnessBuffer *buffer, const uint8_t *expected, const uint8_t *actual,
                    double tolerance) {
     uint32_t size = buffer->element_size;
@@ -75,7 +83,10 @@ static Finding *compare_in_order(const HarnessBuffer *buffer, const uint8_t *act
         if (!finding) finding = wrong(buffer);
         g_autofree char *want = describe(buffer, expected + at, size),
                         *got = describe(buffer, actual + at, size);
-        finding_note(finding, "%s[%" PRIu64 "]: expected %s, got %s", buffer->name, at / size, want, got);
+        finding_note(finding, "%s[%" PRIu64 "]: expected %s, got %s%s", buffer->name, at / size, want, got,
+                     comes_from_unwritten(buffer, actual + at)
+                         ? ", which looks made from an element not yet written"
+                         : "");
     }
     if (differing > SHOWN)
         finding_note(finding, "%" PRIu64 " of its %" PRIu64 " elements differ", differing,

@@ -82,16 +82,17 @@ static bool search_once(Prepared *prepared, GError **error) {
 
 /* The commonest wrong fix of a hang is to stop waiting, and what it gets is a finding of another kind. */
 static void teach_about_waiting(const Lesson *lesson, Result *result) {
-    if (never_ends(result) ||
-        !(has_error(result, KIND_DATA_RACE) || has_error(result, KIND_UNINITIALIZED_READ)))
-        return;
-    g_autofree char *starter = file_hash(lesson->starter);
+    if (never_ends(result) || !findings_have_error(result->findings)) return;
     findings_sort(result->findings);
     Finding *first = result->findings->pdata[0];
-    if (!first->lacks_fence && g_strcmp0(starter, result->hash) != 0)
-        finding_note(first,
-                     "finishing is only half of a fix: check that no thread skips a wait or a lock, gives "
-                     "it up or sleeps in its place, and goes on without what it needed");
+    bool is_explained = first->kind == KIND_LESSON_RULE || first->kind == KIND_API_MISUSE ||
+                        first->kind == KIND_CRASH || (first->lacks_fence && !first->gave_up);
+    g_autofree char *starter = file_hash(lesson->starter);
+    if (is_explained || g_strcmp0(starter, result->hash) == 0) return;
+    finding_note(first, "finishing is only half of a fix: %s",
+                 lesson->reminder ? lesson->reminder
+                                  : "check that no thread skips a wait or a lock, gives it up or sleeps in "
+                                    "its place, and goes on without what it needed");
 }
 
 static bool simulate_all(Prepared *prepared, GError **error) {

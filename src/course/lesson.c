@@ -14,7 +14,7 @@ static void lesson_free(Lesson *lesson) {
                        lesson->goal,   lesson->question,   lesson->debrief,   lesson->explanation,
                        lesson->folder, lesson->manifest,   lesson->starter,   lesson->harness,
                        lesson->sealed, lesson->gpu_record, lesson->solutions, lesson->reference,
-                       lesson->fails,  lesson->arch};
+                       lesson->fails,  lesson->arch,       lesson->reminder};
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++) g_free(strings[i]);
     for (int i = 0; i < LESSON_HINTS; i++) g_free(lesson->hints[i]);
     char **lists[] = {lesson->choices, lesson->teaches, lesson->raise, lesson->accept};

@@ -40,6 +40,7 @@ typedef struct {
     char *story, *goal, *question, *explanation, *hints[LESSON_HINTS], *debrief;
     char **choices;
     uint32_t answer;  /* the right choice, counted from 1 */
+    char *reminder;   /* for a fix that finishes and is wrong, or NULL */
     char *gpu_record; /* a sentence on what the starter did on a real GPU, or NULL if never measured */
 
     char *folder, *manifest, *starter, *harness;

@@ -54,7 +54,7 @@ static void enter(Reader *reader, const char *group, const char *const *known) {
 
 /* Habits from other kinds of settings file. Prose may hold anything. */
 static void check_plain(Reader *reader, const char *key, const char *value) {
-    if (g_str_equal(key, "title") || g_str_equal(key, "message")) return;
+    if (g_strv_contains((const char *[]){"title", "reminder", "message", NULL}, key)) return;
     if (strchr(value, '#')) fault(reader, key, "put the comment on a line of its own");
     if (strchr("\"'[", *value)) fault(reader, key, "write the value without quotes or brackets");
 }
@@ -128,7 +128,7 @@ static char **kinds(Reader *reader, const char *key) {
 static void read_lesson(Reader *reader, Lesson *lesson) {
     enter(reader, "lesson",
           (const char *[]){"format", "title", "order", "teaches", "sizes", "gpu-sizes", "long-size", "small",
-                           "answer", NULL});
+                           "answer", "reminder", NULL});
     number(reader, "format", 1, 1, "1");
     lesson->title = string(reader, "title", "Two locks, two orders");
     lesson->order = number(reader, "order", 0, 0, "1");
@@ -139,6 +139,7 @@ static void read_lesson(Reader *reader, Lesson *lesson) {
     lesson->small = number(reader, "small", 0, first, NULL);
     lesson->long_size = number(reader, "long-size", 0, 0, NULL);
     lesson->answer = number(reader, "answer", 1, 1, "1");
+    lesson->reminder = string(reader, "reminder", NULL);
 }
 
 static void read_models(Reader *reader, Lesson *lesson) {

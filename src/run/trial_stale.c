@@ -19,20 +19,33 @@ static const Finding *harm_done(const SimRun *run) {
     return NULL;
 }
 
+static bool does_harm(const Search *search, Simulation variant, uint32_t index, const SimRun *run) {
+    SimRun *other = trial_run_once(search, &variant, index, &run->schedule, NULL);
+    bool harmed = harm_done(other);
+    sim_run_free(other);
+    return harmed;
+}
+
 /* A stale schedule also switches at fences, so it may have met a bug that needs no stale value. */
 static bool needs_stale_value(const Search *search, Simulation quiet, uint32_t index, const SimRun *run) {
     quiet.only_stale = NO_SITE_IDENTITY;
-    SimRun *fresh = trial_run_once(search, &quiet, index, &run->schedule, NULL);
-    bool needs = !harm_done(fresh);
-    sim_run_free(fresh);
-    return needs;
+    return !does_harm(search, quiet, index, run);
+}
+
+/* An old value may only have kept a thread in a wait until it was hurried to its limit. */
+static bool needs_hurry(const Search *search, Simulation quiet, uint32_t index, const SimRun *run) {
+    if (!device_hurried_a_wait(run->device)) return false;
+    quiet.impatient = false;
+    return !does_harm(search, quiet, index, run);
 }
 
 /* Tries each read that got a stale value by itself, to find the one that does the harm. */
 static Finding *blame_stale_read(const Search *search, Simulation quiet, uint32_t index, const SimRun *run) {
     Severity severity = search->stale_is_error ? SEVERITY_ERROR : SEVERITY_WARNING;
     g_autoptr(GArray) suspects = stale_suspects(run->device);
-    if (!suspects->len || !needs_stale_value(search, quiet, index, run)) return NULL;
+    if (!suspects->len || !needs_stale_value(search, quiet, index, run) ||
+        needs_hurry(search, quiet, index, run))
+        return NULL;
     Finding *finding = NULL;
     for (guint i = 0; !finding && i < MIN(suspects->len, SUSPECTS_TRIED); i++) {
         quiet.only_stale = g_array_index(suspects, uint64_t, i);

@@ -318,6 +318,7 @@ static void atomic_lane(Access *access, unsigned lane) {
                                .size = instr->size, .swapped = swapped, .mapped = window->mapped});
         tell(access, EVENT_ATOMIC, lane, address, seen, seen == old ? low_bytes(value, instr->size) : seen);
     }
+    if (swaps) lock_note_swap(step, lane, address, seen, swapped);
     access_commit(step, lane, window, address, value, instr->size);
     stale_note_write(step, lane, window, address, old);
     step_write(step, instr->dst[0], lane, seen);

@@ -57,6 +57,10 @@ bool device_stopped_at_limit(const Device *device) {
     return last == FAULT_TRAP || last == FAULT_ASSERT;
 }
 
+bool device_hurried_a_wait(const Device *device) {
+    return device->gave_up.thread || device->timed_wait;
+}
+
 bool device_was_forced(const Device *device) {
     return device->forced.thread;
 }

@@ -89,6 +89,8 @@ DeviceStatus device_run(Device *device, uint64_t slice);
 uint64_t device_instructions(const Device *device);
 /* Did a kernel stop itself, with a trap or an assert, after an impatient schedule hurried a wait? */
 bool device_stopped_at_limit(const Device *device);
+/* Did an impatient schedule hurry a wait, or the clock that one reads? */
+bool device_hurried_a_wait(const Device *device);
 /* Was a wait made to take a way out that it may never take? Then what went wrong is no proof. */
 bool device_was_forced(const Device *device);
 /* Was there a read to which a stale schedule might have given an old value? */

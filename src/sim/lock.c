@@ -142,7 +142,20 @@ static Word *last_taken(const Step *step, unsigned lane) {
     return word && word->holder.thread == warp->first_thread + lane ? word : NULL;
 }
 
+/* A warp remembers one loser at a time. */
+void lock_note_swap(const Step *step, unsigned lane, uint64_t address, uint64_t found, bool won) {
+    LostSwap *lost = &step->warp->lost_swap;
+    Actor actor = step_actor(step, lane);
+    if (won && lost->by.thread == actor.thread) lost->by.thread = 0;
+    if (!won && !is_shared_address(address)) *lost = (LostSwap){actor, address, found, step->instr->size};
+}
+
 void lock_note_exit(const Step *step) {
+    LostSwap *lost = &step->warp->lost_swap;
+    if (lost->by.thread && step->lanes & lane_bit(lost->by.thread - step->warp->first_thread)) {
+        if (!step->device->lost_swap.by.thread) step->device->lost_swap = *lost;
+        lost->by.thread = 0;
+    }
     static const uint8_t none[WARP_SIZE];
     FOR_LANES(lane, memcmp(step->warp->locks_held, none, sizeof none) != 0 ? step->lanes : 0) {
         Word *word = last_taken(step, lane);

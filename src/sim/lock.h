@@ -10,6 +10,7 @@ bool lock_can_take(const PtxInstr *instr);
 bool lock_wants_word(const Step *step);
 void lock_keep_history(Device *device, Word *word);
 void lock_note_change(const Step *step, unsigned lane, Word *word, uint64_t before, uint64_t after);
+void lock_note_swap(const Step *step, unsigned lane, uint64_t address, uint64_t found, bool won);
 void lock_note_exit(const Step *step);
 /* Gives the lock that the lane took last, and whether `other` has had that one. */
 LockSharing lock_sharing(const Step *step, unsigned lane, ThreadId other, uint64_t *lock);

@@ -337,6 +337,9 @@ uint64_t spin_read_clock(const Step *step) {
         Spin *spin = warp->probing & step->lanes ? warp->probe->spin : NULL;
         bool inner = spin && loop != PTX_NOWHERE && spin->loop != &context->function->loops[loop];
         if (spin) spin->timed = true;
+        if (device->impatient && loop != PTX_NOWHERE &&
+            mark_of(warp, context, loop)->polls != warp->block->polls)
+            device->timed_wait = MAX(device->timed_wait, step->site);
         stands = spin && !inner && !device->impatient && warp->probe->clock_reads++ < STANDING_READS;
         device->clock_reads++;
         leap = device->impatient

@@ -91,6 +91,13 @@ typedef struct {
 
 enum { LOOP_MARKS = 8, BARRIER_COUNT = 16 };
 
+/* A compare-and-swap on global memory that failed. */
+typedef struct {
+    Actor by;
+    uint64_t address, found;
+    uint8_t size;
+} LostSwap;
+
 typedef struct Block Block;
 
 typedef struct Warp {
@@ -98,11 +105,12 @@ typedef struct Warp {
     ThreadId first_thread;
     uint32_t index;
     LaneMask live;
-    LaneMask deferred; /* have had their share, and wait for the warp's other groups */
-    LaneMask asleep;   /* have slept since the scheduler last let them go */
-    LaneMask probing;  /* are being watched for a proof that they repeat */
-    LaneMask moved;    /* since the search for a recurring state last looked */
-    LaneMask ticketed; /* have drawn a number with an atomic add, and not yet waited */
+    LaneMask deferred;  /* have had their share, and wait for the warp's other groups */
+    LaneMask asleep;    /* have slept since the scheduler last let them go */
+    LaneMask probing;   /* are being watched for a proof that they repeat */
+    LaneMask moved;     /* since the search for a recurring state last looked */
+    LaneMask ticketed;  /* have drawn a number with an atomic add, and not yet waited */
+    LostSwap lost_swap; /* one that its lane has not followed with a win, if `by` is set */
     uint8_t locks_held[WARP_SIZE];
     uint64_t last_taken[WARP_SIZE]; /* where a lane holds any: the address of its latest */
     uint32_t patience;
@@ -241,6 +249,8 @@ struct Device {
     uint64_t outside_changes; /* the host's writes, and its launches */
     uint64_t releases;        /* of memory, or of late adds: each makes every Touch suspect */
     Actor gave_up;            /* the first wait that was hurried to its limit */
+    Site timed_wait;          /* the last in the code at which a hurried clock was read beside a poll */
+    LostSwap lost_swap;       /* the first that a thread finished with */
     uint64_t unfair_until;    /* such waits may keep the others out for so long */
     struct Vigil *vigil;      /* see vigil.h, as for the next two */
     uint64_t vigil_spent;
