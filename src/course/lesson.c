@@ -163,25 +163,42 @@ const Lesson *course_find(const Course *course, const char *id, GError **error) 
     return NULL;
 }
 
-Listing finding_listing(char *const *entries, const Finding *finding) {
-    const char *kind = finding_kind_name(finding->kind);
+static Listing listing(char *const *entries, FindingKind of, const char *text) {
+    const char *kind = finding_kind_name(of);
     Listing best = UNLISTED;
     for (; *entries; entries++) {
         if (!g_str_has_prefix(*entries, kind)) continue;
         const char *words = *entries + strlen(kind);
         words += strspn(words, " :");
-        if (strstr(finding->message, words)) best = MAX(best, *words ? LISTED_BY_WORDS : LISTED_BY_KIND);
+        if (strstr(text, words)) best = MAX(best, *words ? LISTED_BY_WORDS : LISTED_BY_KIND);
     }
     return best;
 }
 
-const Lesson *course_teaching(const Course *course, const Finding *finding) {
-    for (Listing wanted = LISTED_BY_WORDS; wanted != UNLISTED; wanted--)
-        for (guint i = 0; i < course->lessons->len; i++) {
-            const Lesson *lesson = course->lessons->pdata[i];
-            if (finding_listing(lesson->teaches, finding) == wanted) return lesson;
-        }
+Listing finding_listing(char *const *entries, const Finding *finding) {
+    return listing(entries, finding->kind, finding->message);
+}
+
+static const Lesson *first_teaching(const Course *course, FindingKind kind, const char *text,
+                                    Listing wanted) {
+    for (guint i = 0; i < course->lessons->len; i++) {
+        const Lesson *lesson = course->lessons->pdata[i];
+        if (listing(lesson->teaches, kind, text) == wanted) return lesson;
+    }
     return NULL;
+}
+
+/* What is said at a line may give the cause, as of a wait that gave up, where the message gives the effect.
+ */
+const Lesson *course_teaching(const Course *course, const Finding *finding) {
+    const Lesson *lesson = NULL;
+    for (guint i = 0; !lesson && i < finding->locations->len; i++)
+        lesson = first_teaching(course, finding->kind, g_array_index(finding->locations, Location, i).note,
+                                LISTED_BY_WORDS);
+    if (!lesson) lesson = first_teaching(course, finding->kind, finding->message, LISTED_BY_WORDS);
+    for (guint i = 0; !lesson && i < finding->notes->len; i++)
+        lesson = first_teaching(course, finding->kind, finding->notes->pdata[i], LISTED_BY_WORDS);
+    return lesson ? lesson : first_teaching(course, finding->kind, finding->message, LISTED_BY_KIND);
 }
 
 const char *lesson_reference_input(const Lesson *lesson) {

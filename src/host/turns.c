@@ -89,7 +89,9 @@ static bool is_delayed(const Host *host, const Thread *thread) {
     /* What it saw under the lock may be out of date when it has the lock again. */
     if (schedule->strategy == STRATEGY_PROMPT)
         return thread->yield == YIELD_WAIT || (thread->yield == YIELD_LOCK && thread->has_just_unlocked);
-    if (schedule->strategy != STRATEGY_SPLIT && schedule->strategy != STRATEGY_AHEAD) return false;
+    if (schedule->strategy != STRATEGY_SPLIT && schedule->strategy != STRATEGY_AHEAD &&
+        schedule->strategy != STRATEGY_HESITATE)
+        return false;
     return thread->yield == YIELD_WROTE || thread->yield == YIELD_SIGNAL || thread->yield == YIELD_WAIT ||
            (thread->yield == YIELD_LOCK && thread->holds->len);
 }

@@ -59,7 +59,9 @@ static SimRun *move_to_largest(SimRun *run, Simulation *simulation, const Schedu
 
 /* Did the host only abort, exit or outlast its budget, in a run that hurried it or held the others back? */
 static bool host_stopped_at_limit(const SimRun *run) {
-    bool stopped = run->exit_status != 0 || run->end == RUN_EXHAUSTED;
+    /* Where one of a kernel's threads has left its wait, it is the others that cannot finish. */
+    bool stopped = run->exit_status != 0 ||
+                   (run->end == RUN_EXHAUSTED && !device_exhausted_after_giving_up(run->device));
     for (guint i = 0; i < run->findings->len; i++) {
         const Finding *finding = run->findings->pdata[i];
         if (finding->severity == SEVERITY_ERROR && finding->kind != KIND_CRASH) return false;

@@ -64,6 +64,7 @@ static void begin(Access *access, const Step *step) {
     access->window.region = NULL;
     access->window.mapped = false;
     device->strong_turn |= access->flags & ACCESS_STRONG;
+    device->looking_turn |= access->flags & ACCESS_STRONG && step->instr->flags & PTX_RESULT_USED;
     if (step->instr->order >= PTX_ACQUIRE) step_tally(step)->fences += lane_count(step->lanes);
     if (step->instr->order >= PTX_RELEASE && step->instr->scope != PTX_SCOPE_BLOCK)
         late_arrive(device, step->warp->block);

@@ -65,6 +65,10 @@ bool device_was_forced(const Device *device) {
     return device->forced.thread;
 }
 
+bool device_exhausted_after_giving_up(const Device *device) {
+    return device->instructions >= device->config.budget && (device->outwaited || device->gave_up.thread);
+}
+
 bool device_could_be_stale(const Device *device) {
     return device->could_be_stale;
 }

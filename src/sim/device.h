@@ -93,6 +93,8 @@ bool device_stopped_at_limit(const Device *device);
 bool device_hurried_a_wait(const Device *device);
 /* Was a wait made to take a way out that it may never take? Then what went wrong is no proof. */
 bool device_was_forced(const Device *device);
+/* Did the budget run out after a thread had been hurried, forced or left alone to the end of a wait? */
+bool device_exhausted_after_giving_up(const Device *device);
 /* Was there a read to which a stale schedule might have given an old value? */
 bool device_could_be_stale(const Device *device);
 

@@ -212,7 +212,7 @@ static void forget_pass(Pass *pass) {
     *pass = (Pass){.comparisons = g_array_set_size(pass->comparisons, 0)};
 }
 
-/* An epoch may have to be run pass by pass, which two schedules can afford. */
+/* An epoch may have to be run pass by pass, which only some schedules can afford. */
 static Outcome follow_epochs(Device *device, Warp *warp, Forecast *forecast, uint32_t pass) {
     PtxFrame frame = warp_frame(device, warp, forecast->context);
     bool begun = has_begun_an_epoch(&frame, forecast) && pass - forecast->began_at > 2;
@@ -235,7 +235,7 @@ static void follow_passes(Device *device, Warp *warp, const Group *group, Foreca
     uint64_t reach = forecast->reach;
     bool is_a_counted_wait = outcome != REFUSED && forecast->offer.counts && forecast->offer.poller.thread;
     forecast_drop(warp, forecast);
-    if (is_a_counted_wait && device->config.schedule->strategy <= STRATEGY_REVERSED &&
+    if (is_a_counted_wait && schedule_outwaits(device->config.schedule) &&
         !forecast_of(warp, group->context, loop, group->lanes, true) && keep_others_out(device))
         begin(device, warp, group, loop, pass)->by_epochs = true;
     if (!further || (pass > LAST_PASS && !forecast_of(warp, group->context, loop, group->lanes, true)))

@@ -15,6 +15,7 @@ static const char *const STRATEGY_NAMES[] = {
     [STRATEGY_AHEAD] = "ahead",
     [STRATEGY_PROMPT] = "prompt",
     [STRATEGY_LAG] = "lag",
+    [STRATEGY_HESITATE] = "hesitate",
 };
 
 int warp_id_compare(WarpId a, WarpId b) {
@@ -31,11 +32,17 @@ Schedule schedule_nth(uint64_t seed, uint32_t index) {
                                                     {.strategy = STRATEGY_ROUND_ROBIN, .seed = 1}};
     static const Strategy then[SCHEDULE_CYCLE] = {STRATEGY_SPLIT, STRATEGY_PRIORITY, STRATEGY_STARVE,
                                                   STRATEGY_AHEAD, STRATEGY_RANDOM,   STRATEGY_PROMPT,
-                                                  STRATEGY_LAG,   STRATEGY_STARVE};
+                                                  STRATEGY_LAG,   STRATEGY_HESITATE, STRATEGY_STARVE};
     /* Six digits are enough to tell schedules apart, and can still be typed. */
     uint64_t own = hash_mix(hash_add(seed, index)) % 1000000;
     if (index < PLAIN_SCHEDULES) return first[index];
     return (Schedule){then[(index - G_N_ELEMENTS(first)) % G_N_ELEMENTS(then)], own, .script = NULL};
+}
+
+/* Under the first two a wait may never have to last, as where one worker can do all the work. */
+bool schedule_outwaits(const Schedule *schedule) {
+    Strategy strategy = schedule->strategy;
+    return strategy <= STRATEGY_REVERSED || strategy == STRATEGY_STARVE || strategy == STRATEGY_PRIORITY;
 }
 
 bool schedule_delays_falls(const Schedule *schedule) {

@@ -15,11 +15,12 @@ typedef enum {
     STRATEGY_AHEAD,       /* one block runs whenever it can */
     STRATEGY_PROMPT,      /* whoever a signal wakes runs before the signaller goes on */
     STRATEGY_LAG,         /* one lane of each warp runs only when nothing else can */
+    STRATEGY_HESITATE,    /* a warp that has looked at memory acts on it only after later ones have */
 } Strategy;
 
 enum {
     PLAIN_SCHEDULES = 4, /* a search begins with these, whatever its seed */
-    SCHEDULE_CYCLE = 8,  /* and then its strategies come round after so many */
+    SCHEDULE_CYCLE = 9,  /* and then its strategies come round after so many */
     EVERY_STRATEGY = PLAIN_SCHEDULES + SCHEDULE_CYCLE - 1 /* a search of this many tries each once */
 };
 
@@ -48,6 +49,8 @@ typedef struct {
 
 /* The index-th schedule of the search that `seed` names. The plain ones come first. */
 Schedule schedule_nth(uint64_t seed, uint32_t index);
+/* Does it spend the time to see a long wait through, pass by pass? */
+bool schedule_outwaits(const Schedule *schedule);
 /* Which adds a stale schedule makes late; see late.h. The other one, of the same kind, delays the rest. */
 bool schedule_delays_falls(const Schedule *schedule);
 Schedule schedule_other_delays(const Schedule *schedule);

@@ -56,7 +56,7 @@ void scheduler_turn(Device *device, Group *group) {
     Warp *warp = scheduler_front(device->scheduler);
     LaneMask lanes = group->lanes;
     if (device->config.record && !device->recurrence) script_record(device, warp, lanes);
-    device->strong_turn = device->looping_turn = false;
+    device->strong_turn = device->looking_turn = device->looping_turn = false;
     execute_turn(device, warp, group);
     if (warp->patience < PATIENCE && !(device->hashing && device->looping_turn)) return;
     warp->patience = 0;

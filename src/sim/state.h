@@ -252,15 +252,17 @@ struct Device {
     Site timed_wait;          /* the last in the code at which a hurried clock was read beside a poll */
     LostSwap lost_swap;       /* the first that a thread finished with */
     uint64_t unfair_until;    /* such waits may keep the others out for so long */
-    struct Vigil *vigil;      /* see vigil.h, as for the next two */
+    struct Vigil *vigil;      /* see vigil.h, as for the next three */
     uint64_t vigil_spent;
     Actor forced;
+    bool outwaited;
     bool faulted;
     bool lanes_descend; /* the order of one instruction's atomics */
     bool impatient;
     bool hashing; /* memory_hash follows every write */
     uint64_t memory_hash;
     bool strong_turn, looping_turn; /* the last turn made a strong access, or went round a loop */
+    bool looking_turn;              /* and that access was a read whose result is used */
     GArray *faults, *origins;
     GArray *tickets; /* of Ticket, or NULL */
     GHashTable *fault_index;

@@ -42,6 +42,9 @@ void scheduler_welcome(Device *device, Block *block) {
             warp->priority = 1 + random_below(&scheduler->random, HIGH_PRIORITY);
         if (scheduler->strategy == STRATEGY_AHEAD && is_singled_out(scheduler, warp))
             warp->priority = HIGH_PRIORITY;
+        if (scheduler->strategy == STRATEGY_HESITATE)
+            warp->priority =
+                1 + (int64_t)(hash_mix(hash_add(scheduler->schedule.seed, block->serial)) % HIGH_PRIORITY);
         warp_settle(device, warp);
     }
 }
@@ -124,16 +127,20 @@ static bool is_set_back(Device *device, const Warp *warp) {
     if (scheduler->strategy == STRATEGY_PRIORITY)
         return !random_below(&scheduler->random, device->strong_turn ? 2 * rarity : 16 * rarity);
     if (scheduler->strategy == STRATEGY_PROMPT) return device->strong_turn;
+    if (scheduler->strategy == STRATEGY_HESITATE)
+        return device->looking_turn && !random_below(&scheduler->random, 1 + rarity / 8);
     return scheduler->strategy == STRATEGY_STARVE && warp->priority == 0 && is_singled_out(scheduler, warp) &&
            !random_below(&scheduler->random, device->strong_turn ? rarity / 2 : 2 * rarity);
 }
 
 /* Under `prompt` the warp that was set back last goes on first, so each signal has all its effects before the
- * next is sent. Not always, or the earliest would never get as far as waiting for one. */
+ * next is sent. Under `hesitate` that leaves what the earliest saw as far out of date as can be. Not always,
+ * or the earliest would never get as far as waiting. */
 static void set_back(Device *device, Warp *warp) {
     enum { RARELY = 32 };
     Scheduler *scheduler = device->scheduler;
-    bool is_next = scheduler->strategy == STRATEGY_PROMPT && random_below(&scheduler->random, RARELY);
+    bool is_next = (scheduler->strategy == STRATEGY_PROMPT || scheduler->strategy == STRATEGY_HESITATE) &&
+                   random_below(&scheduler->random, RARELY);
     warp->priority = is_next ? SET_BACK + (int64_t)device->instructions : --scheduler->lowest_priority;
 }
 
@@ -159,13 +166,15 @@ static void keep_fair(Device *device, Warp *warp) {
 
 typedef struct {
     uint64_t began_at, ends_at;
-    uint32_t polls;
+    uint32_t polls, turns;
 } Burst;
 
 /* A warp that polls nothing waits for nobody, so a lazy strategy lets it get far ahead. */
 static bool goes_on(Device *device, const Warp *warp, Burst *burst) {
     if (device->faulted) return false;
-    if (vigil_holds(device, warp) || device->instructions < burst->ends_at) return true;
+    if (vigil_holds(device, warp)) return true;
+    if (!burst->turns--) return false;
+    if (device->instructions < burst->ends_at) return true;
     burst->ends_at += QUANTUM;
     return is_lazy(device->scheduler->strategy) && warp->block->polls == burst->polls &&
            device->instructions - burst->began_at < LONGEST_BURST;
@@ -178,13 +187,13 @@ void strategy_burst(Device *device) {
     choose_warp(device);
     Warp *warp = scheduler_front(scheduler);
     LaneMask favoured = lanes_choose(device, warp);
-    Burst burst = {device->instructions, device->instructions + QUANTUM, warp->block->polls};
+    Burst burst = {device->instructions, device->instructions + QUANTUM, warp->block->polls,
+                   burst_length(device, warp)};
     Group *group;
-    for (uint32_t turns = burst_length(device, warp);
-         turns && goes_on(device, warp, &burst) && (group = lanes_next_group(device, warp, favoured));
-         turns--) {
+    while (goes_on(device, warp, &burst) && (group = lanes_next_group(device, warp, favoured))) {
         scheduler_turn(device, group);
-        if (!uses_priorities(scheduler->strategy) || !is_set_back(device, warp)) continue;
+        if (!uses_priorities(scheduler->strategy) || vigil_holds(device, warp) || !is_set_back(device, warp))
+            continue;
         set_back(device, warp);
         break;
     }

@@ -21,7 +21,7 @@ typedef struct {
     int64_t least, most; /* away from that, in the high bits */
     uint64_t count, widened_at;
     uint8_t spare_bits;
-    bool results[2];
+    uint64_t results[2]; /* how often it had each */
 } Test;
 
 typedef struct Vigil {
@@ -39,7 +39,7 @@ void vigil_loop_head(Device *device, Warp *warp, const Group *group, const PtxLo
                      const LoopMark *mark) {
     const Schedule *schedule = device->config.schedule;
     if (mark->passes != FIRST_PASS || mark->polls == warp->block->polls || device->vigil || device->hashing ||
-        device->vigil_spent >= ALLOWANCE || schedule->strategy > STRATEGY_REVERSED || schedule->stale)
+        device->vigil_spent >= ALLOWANCE || !schedule_outwaits(schedule) || schedule->stale)
         return;
     device->vigil = g_new(Vigil, 1);
     *device->vigil = (Vigil){warp,
@@ -98,11 +98,22 @@ static Site doubtful_site(const Device *device, const Vigil *vigil) {
     g_autoptr(GArray) sites = g_array_new(false, false, sizeof(Site));
     for (guint i = 0; i < vigil->tests->len; i++) {
         const Test *test = &g_array_index(vigil->tests, Test, i);
-        if (test->results[0] != test->results[1] && meets_new_values(vigil, test))
+        if (!test->results[0] != !test->results[1] && meets_new_values(vigil, test))
             g_array_append_val(sites, test->site);
     }
     const Schedule *schedule = device->config.schedule;
     return sites->len ? g_array_index(sites, Site, (schedule->seed + schedule->strategy) % sites->len) : 0;
+}
+
+/* The test that is turned round may count only when another has its rare result, as every 1,000th try. */
+static uint64_t forcing_length(const Vigil *vigil) {
+    uint64_t length = FORCING_LENGTH;
+    for (guint i = 0; i < vigil->tests->len; i++) {
+        const Test *test = &g_array_index(vigil->tests, Test, i);
+        uint64_t rarer = MIN(test->results[0], test->results[1]);
+        if (rarer) length = MAX(length, 2 * vigil->ran / rarer);
+    }
+    return length;
 }
 
 static void next_stage(Device *device, Vigil *vigil) {
@@ -112,7 +123,7 @@ static void next_stage(Device *device, Vigil *vigil) {
     } else if (vigil->length < LONG_LENGTH) {
         vigil->length *= GROWTH;
     } else {
-        vigil->length += FORCING_LENGTH;
+        vigil->length += forcing_length(vigil);
         vigil->forced = site;
     }
 }
@@ -125,10 +136,12 @@ void vigil_note(const Step *step) {
     device->config.budget += device->config.budget < UINT64_MAX;
     device->progress_at = device->instructions;
     if (is_watched(step)) step->warp->patience = 0;
-    if (is_watched(step) && place_in_loop(step->group, vigil->context, vigil->loop) == PTX_NOWHERE)
+    if (is_watched(step) && place_in_loop(step->group, vigil->context, vigil->loop) == PTX_NOWHERE) {
+        device->outwaited |= vigil->length > SHORT_LENGTH;
         vigil_end(device);
-    else if (++vigil->ran >= vigil->length)
+    } else if (++vigil->ran >= vigil->length) {
         next_stage(device, vigil);
+    }
 }
 
 static Test *test_at(Vigil *vigil, Site site, uint64_t gap) {
@@ -162,7 +175,7 @@ void vigil_note_result(const Step *step) {
     if (away < test->least || away > test->most) test->widened_at = vigil->ran;
     test->least = MIN(test->least, away);
     test->most = MAX(test->most, away);
-    test->results[operand_value(&step->frame, instr->dst[0], vigil->lane)] = true;
+    test->results[operand_value(&step->frame, instr->dst[0], vigil->lane)]++;
 }
 
 bool vigil_holds(Device *device, const Warp *warp) {

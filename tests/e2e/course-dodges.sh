@@ -25,3 +25,19 @@ answer wrong-leaves-state-behind
 has "state left behind is explained" "$out" "called before in this process"
 answer reference --json --seed 77
 json "a fresh seed is tried besides the fixed ones" '[.verdict, .seeds, .backends]' '["pass",[1,2,3,77],["sim"]]'
+
+# These change one line of a stock lesson's reference.
+changed() {
+    sed "$2" "$ROOT/solutions/$1/reference.cu" >"$1.cu"
+    run tutor check "$1" --backend sim --file "$1.cu" "${@:3}"
+}
+
+changed cas-never-equal 's/while (\(.*\));$/while (false);/'
+has "a swap that is not tried again is pointed at" "$out" "lost its swap on growth"
+has "the lesson says why it had to be" "$out" "half of a fix: a thread whose swap fails"
+changed work-queue 's/int object;/& long long start = clock64();/; s/unfinished, 0) == 0/& || clock64() - start > 1000000000/'
+matches "a deadline is pointed at" "$out" "clock64\(\) - start[^|]*\|[^|]*(clock leapt|ran into its limit)"
+changed work-queue 's/int object;/& unsigned r = slot;/; s/unfinished, 0) == 0/& || (r = r * 69069 + 1) == 7/' --budget 100000 --schedules 32
+has "a worker that may leave at random is doubted" "$out" "cannot tell whether a wait ever gives up"
+changed stale-spin 's/while (\(.*\)) {$/for (long long start = clock64(); \1 \&\& clock64() - start < 1000000000;) {/' --json
+json "a wait that gave up comes before the fences that it lacks" '.findings[0].lesson' timeout-is-not-a-fix

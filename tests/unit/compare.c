@@ -23,6 +23,14 @@ static void test_exact(void) {
     g_assert_cmpstr(notes, ==, "out[1]: expected -2, got 5\nout[2]: expected 3, got nothing (never written)");
 }
 
+static void test_made_from_unwritten(void) {
+    const int expected[] = {1, 2}, actual[] = {(int)0xcdcdcdcd + 12, -800000000};
+    g_autofree char *notes = differences('i', expected, actual, sizeof expected, (Comparison){0});
+    g_assert_cmpstr(notes, ==,
+                    "out[0]: expected 1, got -842150439, which looks made from an element not yet written\n"
+                    "out[1]: expected 2, got -800000000");
+}
+
 static void test_tolerance(void) {
     Comparison how = {.kind = COMPARE_TOLERANCE, .tolerance = 1e-3};
     const float expected[] = {1000, 0, NAN, INFINITY}, near[] = {1000.5F, 5e-4F, -NAN, INFINITY};
@@ -83,6 +91,7 @@ static void test_damaged_streams(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/compare/exact", test_exact);
+    g_test_add_func("/compare/made-from-unwritten", test_made_from_unwritten);
     g_test_add_func("/compare/tolerance", test_tolerance);
     g_test_add_func("/compare/any-order", test_any_order);
     g_test_add_func("/compare/stream", test_stream);

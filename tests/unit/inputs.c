@@ -14,7 +14,7 @@ static void check_coverage(uint32_t count, uint32_t schedules) {
         Input input = input_at(&plan, index);
         for (uint32_t i = 0; i < input.count; i++) reached |= 1U << input.sizes[i];
     }
-    g_assert_cmphex(strategies, ==, (2U << STRATEGY_LAG) - 1);
+    g_assert_cmphex(strategies, ==, (2U << STRATEGY_HESITATE) - 1);
     g_assert_cmphex(reached, ==, (1U << count) - 1);
 }
 

@@ -22,7 +22,7 @@ void test(Harness &h) {
     // Each bracket has an income at its floor, which is 0 for the first, and one at its very top.
     for (int i = 0; i < count && n >= 3 * count; i++) {
         incomes[count + i] = brackets[i].floor;
-        incomes[2 * count + i] = i + 1 < count ? brackets[i + 1].floor - 1 : 5000000;
+        incomes[2 * count + i] = i + 1 < count ? brackets[i + 1].floor - 1 : h.between(17000000, 20000000);
     }
 
     h.run([&] { compute_taxes(brackets.ptr, count, incomes.ptr, n, taxes.ptr); });
