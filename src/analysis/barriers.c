@@ -146,7 +146,8 @@ static Finding *tell_phase(const Waits *waits, const Waiter *waiter) {
         finding_note(finding, "%u of its %u arrivals have come%s", barrier.expected - barrier.pending,
                      barrier.expected, barrier.transactions ? ", and a transfer is still expected" : "");
     if (counted && barrier.pending == barrier.expected && barrier.phase)
-        finding_note(finding, "an earlier phase has ended already, so the wait may be for the wrong one");
+        finding_note(finding, "an earlier phase has ended already, so the wait may be for the wrong one, or "
+                              "the other side has not waited its turn and is a phase ahead");
     if (waiter->word && waiter->word->changes)
         finding_locate(finding, device_site_line(device, waiter->word->last.by.site),
                        "the last change to it");

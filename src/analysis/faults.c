@@ -138,8 +138,8 @@ static Finding *tell_unacquired(const Device *device, const Fault *fault) {
         fault->released
             ? "load the host's signal with memory_order_acquire at thread_scope_system, or call "
               "__threadfence_system() between seeing it and this access"
-            : "when the host is done with it, it must store a signal with memory_order_release; this "
-              "thread must wait for that signal, or meet one that did at a barrier");
+            : "either this thread has not waited for the host's signal, or met one that did at a barrier; or "
+              "the host does not store that signal, with memory_order_release, when it is done");
     return finding;
 }
 

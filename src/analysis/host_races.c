@@ -44,8 +44,8 @@ static Finding *with_a_kernel(const Host *host, const HostRace *race) {
                  "when its threads are done with it, and have met at a barrier, the kernel must store a "
                  "signal with a release at system scope; the host must first load that with an acquire");
     if (race->writes && !race->other_writes)
-        finding_note(finding, "or, if the kernel was meant to read what the host writes here, the host has "
-                              "signalled too early");
+        finding_note(finding, "or, if the kernel was meant to read what the host writes here, it has not "
+                              "waited for the host's signal, or that came too early");
     return finding;
 }
 

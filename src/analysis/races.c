@@ -1,5 +1,6 @@
 /* Data races, and the two kinds of unordered access that working code is full of. */
 #include "analysis/race_idioms.h"
+#include "analysis/race_locks.h"
 
 static const char *verb_of(uint64_t flags) {
     if (flags & ACCESS_ATOMIC) return flags & ACCESS_WRITES ? "updates" : "tries to swap";
@@ -109,13 +110,7 @@ static Finding *headline(const Device *device, const Fault *fault, const char *m
             finding,
             "the swap checks the guess, so this works; a relaxed atomic load would make it defined too");
     } else if (unfenced_lock) {
-        g_autofree char *lock = memory_describe(device, fault->lock);
-        finding =
-            finding_new(KIND_DATA_RACE, SEVERITY_ERROR,
-                        "threads race although each holds %s: the lock does not order what it guards", lock);
-        finding_note(finding,
-                     "an atomic orders nothing by itself: a lock needs a fence or acquire after it is taken, "
-                     "and a fence or release before it is given back, wide enough for both threads");
+        finding = race_under_one_lock(device, fault);
     } else if (fault->released) {
         finding = finding_new(KIND_DATA_RACE, SEVERITY_WARNING,
                               "%s is used with no acquire after the signal that it is ready", memory);
@@ -140,7 +135,9 @@ Finding *finding_of_race(const Device *device, const Fault *fault) {
         finding_locate(finding, device_site_line(device, writer.site), "the write that it waits for");
         return finding;
     }
-    Finding *finding = headline(device, fault, memory);
+    Finding *broken = race_after_breach(device, fault, memory),
+            *finding = broken ? broken : headline(device, fault, memory);
     locate_both(device, finding, fault);
+    if (broken) race_locate_breach(device, finding);
     return finding;
 }

@@ -65,8 +65,9 @@ Finding *finding_of_reliance(const Device *device, const Fault *fault) {
     finding_locate_site(finding, device, fault->other.site, "block %u, which had not started, writes it",
                         writer->index);
     if (by_order)
-        finding_note(finding, "today's GPUs do start them in that order; a block that draws its number from "
-                              "an atomic counter need not rely on it");
+        finding_note(finding, "today's GPUs do start them in that order. A block that waits only for earlier "
+                              "ones can draw its number from an atomic counter; one that waits for all needs "
+                              "a cooperative launch, or a second kernel");
     else
         note_gpus_too_small(finding, launch, launch->most_needed);
     return finding;

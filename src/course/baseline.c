@@ -99,6 +99,7 @@ Simulation baseline_simulation(const Baseline *baseline) {
                         .model = baseline->lesson->models[0],
                         .budget = SEARCH_DEFAULT_BUDGET,
                         .impatient = true,
+                        .tallies_solos = true,
                         .cancellable = baseline->options->cancellable};
 }
 

@@ -14,7 +14,8 @@ char **list_split(const char *text, const char *separators) {
 static char **known_names(const Lesson *lesson) {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     for (FindingKind kind = 0; kind < KIND_COUNT; kind++) g_strv_builder_add(names, finding_kind_name(kind));
-    g_strv_builder_add_many(names, RULE_FINISHES, RULE_ON_DEVICE, RULE_MANY_THREADS, RULE_MANY_BLOCKS, NULL);
+    g_strv_builder_add_many(names, RULE_FINISHES, RULE_ON_DEVICE, RULE_MANY_THREADS, RULE_MANY_BLOCKS,
+                            RULE_MANY_LANES, NULL);
     for (guint i = 0; i < lesson->rules->len; i++)
         g_strv_builder_add(names, g_array_index(lesson->rules, Rule, i).name);
     return g_strv_builder_end(names);

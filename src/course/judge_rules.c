@@ -87,9 +87,8 @@ static void try_larger_size(Prepared *prepared) {
         drop_errors(findings);
     for (guint i = 0; growth && i < findings->len; i++)
         if (((const Finding *)findings->pdata[i])->severity == SEVERITY_ERROR)
-            finding_note(findings->pdata[i],
-                         "your blocks are larger than the starter's, and a larger input did not pass either; "
-                         "with the starter's block size, the check can show how they meet");
+            finding_note(findings->pdata[i], "in case your larger blocks only needed more work, it was tried "
+                                             "on a larger input, and did not pass there either");
 }
 
 static const HarnessCall *expected_call(const Prepared *prepared, Input input) {

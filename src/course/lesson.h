@@ -27,7 +27,7 @@ typedef struct {
     char *name, *when, *require, *message; /* `when` may be NULL */
 } Rule;
 
-typedef enum { MANY_NOTHING, MANY_THREADS, MANY_BLOCKS } Many;
+typedef enum { MANY_NOTHING, MANY_THREADS, MANY_BLOCKS, MANY_LANES } Many;
 
 typedef struct {
     const Course *course;

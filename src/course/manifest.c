@@ -220,8 +220,8 @@ static void clear_rule(void *data) {
 
 static void read_rules(Reader *reader, Lesson *lesson, char **groups) {
     enter(reader, "rules", (const char *[]){"many", "host-work", NULL});
-    lesson->many =
-        (Many)choice(reader, "many", (const char *[]){"nothing", "threads", "blocks", NULL}, MANY_THREADS);
+    lesson->many = (Many)choice(
+        reader, "many", (const char *[]){"nothing", "threads", "blocks", "lanes", NULL}, MANY_THREADS);
     lesson->host_work = choice(reader, "host-work", (const char *[]){"false", "true", NULL}, false);
     lesson->rules = g_array_new(false, false, sizeof(Rule));
     g_array_set_clear_func(lesson->rules, clear_rule);

@@ -33,17 +33,16 @@ const char *const OBSERVED_OF_RUN[] = {
 };
 
 const char *const OBSERVED_OF_BUFFER[] = {
-    "reading_threads",
-    "reading_blocks",
-    "writing_threads",
-    "writing_blocks",
-    "bytes_read",
-    "bytes_written",
-    "host_read",
-    "host_written",
-    "read_by_one_block",
-    "read_by_one_thread",
-    NULL,
+    "reading_threads",   "reading_blocks",     "writing_threads",  "writing_blocks",
+    "bytes_read",        "bytes_written",      "host_read",        "host_written",
+    "read_by_one_block", "read_by_one_thread", "read_by_one_lane", NULL,
+};
+
+const char *const SOLO_TERMS[SOLO_COUNT] = {
+    [SOLO_THREAD] = "read_by_one_thread",
+    [SOLO_BLOCK] = "read_by_one_block",
+    [SOLO_LANE] = "read_by_one_lane",
+    [SOLO_IN_BLOCK] = "read_by_blocks_of_one",
 };
 
 typedef enum { TOTAL, MOST } Combine;
@@ -104,13 +103,21 @@ static void add_allocation(GVariantDict *seen, const SimRun *run, const Allocati
     if (view->hidden) read = 0;
     AllocationUse use = device_allocation_use(run->device, view->base);
     add_use(seen, ALL_MEMORY, use, MIN(read, view->size), MIN(written, view->size));
-    if (!buffer) {
+    if (buffer)
+        add_use(seen, buffer->name, use, read, written);
+    else
         add(seen, "own_bytes", NULL, TOTAL, view->size);
-        return;
+    for (Solo solo = 0; solo < SOLO_COUNT; solo++) {
+        add(seen, SOLO_TERMS[solo], ALL_MEMORY, TOTAL, MIN(view->read_solo[solo], view->size));
+        if (buffer) add(seen, SOLO_TERMS[solo], buffer->name, TOTAL, view->read_solo[solo]);
     }
-    add_use(seen, buffer->name, use, read, written);
-    add(seen, "read_by_one_block", buffer->name, TOTAL, view->read_by_one_block);
-    add(seen, "read_by_one_thread", buffer->name, TOTAL, view->read_by_one_thread);
+}
+
+static void name_soloist(GVariantDict *seen, const Device *device, Solo solo) {
+    const LaunchView *launch, *most = NULL;
+    for (uint32_t i = 0; (launch = device_launch_view(device, i)); i++)
+        if (launch->read_solo[solo] > (most ? most->read_solo[solo] : 0)) most = launch;
+    if (most) g_variant_dict_insert(seen, SOLO_TERMS[solo], "s", most->kernel->display);
 }
 
 static bool is_for(const AllocationView *view, const HarnessBuffer *buffer) {
@@ -150,6 +157,7 @@ Observation *observe(const SimRun *run, const HarnessCall *call) {
     const AllocationView *view;
     for (uint32_t i = 0; (view = device_allocation(run->device, i)); i++)
         add_allocation(&seen, run, view, buffer_of(run->device, call, view));
+    for (Solo solo = 0; solo < SOLO_COUNT; solo++) name_soloist(&seen, run->device, solo);
     return g_variant_ref_sink(g_variant_dict_end(&seen));
 }
 
@@ -158,6 +166,12 @@ int64_t observed(Observation *observation, const char *term, const char *buffer)
     gint64 value = 0;
     g_variant_lookup(observation, key, "x", &value);
     return value;
+}
+
+const char *observed_soloist(Observation *observation, Solo solo) {
+    const char *kernel = NULL;
+    g_variant_lookup(observation, SOLO_TERMS[solo], "&s", &kernel);
+    return kernel;
 }
 
 bool observation_has(Observation *observation, const char *term, const char *buffer) {

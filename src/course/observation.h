@@ -11,6 +11,7 @@ typedef GVariant Observation;
 
 /* The terms that a manifest may use; each list ends with NULL. */
 extern const char *const OBSERVED_OF_RUN[], *const OBSERVED_OF_BUFFER[];
+extern const char *const SOLO_TERMS[SOLO_COUNT];
 
 /* Stands in place of a buffer's name for all memory: its bytes are totals, and its threads and blocks the
  * most. Of what the host moved, no allocation counts for more than its size, so polling a flag adds little.
@@ -20,6 +21,8 @@ extern const char *const OBSERVED_OF_RUN[], *const OBSERVED_OF_BUFFER[];
 Observation *observe(const SimRun *run, const HarnessCall *call);
 /* `buffer` is NULL for a term of the whole run. A term that is not there is 0. */
 int64_t observed(Observation *observation, const char *term, const char *buffer);
+/* The kernel whose launch read most in that way, or NULL. The observation owns it. */
+const char *observed_soloist(Observation *observation, Solo solo);
 bool observation_has(Observation *observation, const char *term, const char *buffer);
 
 /* The allocation that the harness made for `buffer`, or NULL. */

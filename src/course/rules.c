@@ -91,7 +91,9 @@ static int64_t bytes_touched(Observation *seen) {
 
 static char *why_off_device(const Evidence *evidence) {
     if (observed(evidence->mine, "launches", NULL) == 0)
-        return observed(evidence->reference, "launches", NULL) ? g_strdup("no kernel was launched") : NULL;
+        return observed(evidence->reference, "launches", NULL)
+                   ? g_strdup_printf("no kernel was launched for the input of size %u", evidence->call->size)
+                   : NULL;
     Traffic traffic = traffic_of(evidence);
     int64_t touched = bytes_touched(evidence->mine), usual = bytes_touched(evidence->reference);
     /* Data that passes through one small buffer, again and again, touches little memory. */
@@ -104,8 +106,9 @@ static char *why_off_device(const Evidence *evidence) {
 
 Finding *rule_on_device_broken(const char *why) {
     Finding *finding = rule_broken(
-        RULE_ON_DEVICE, "the kernels no longer do the work. An answer that is written in, or computed "
-                        "on the host, cannot hang, but the lesson is to make the GPU's threads cooperate");
+        RULE_ON_DEVICE,
+        "work that belongs to the kernels is not done by them. An answer that is skipped, written in or "
+        "computed on the host cannot hang, but the lesson is to make the GPU's threads cooperate");
     finding_note(finding, "%s", why);
     return finding;
 }

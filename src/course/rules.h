@@ -9,6 +9,7 @@
 #define RULE_ON_DEVICE "on-device"
 #define RULE_MANY_THREADS "many-threads"
 #define RULE_MANY_BLOCKS "many-blocks"
+#define RULE_MANY_LANES "many-lanes"
 
 /* Adds a finding to `broken` for each rule that this one run breaks. Work that is shared out as it comes can
  * fall to one block by chance, so a rule counts as broken only if every run of a size breaks it. False if a

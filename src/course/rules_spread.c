@@ -1,26 +1,37 @@
-/* The rules that keep the work spread over many threads, or many blocks. */
+/* The rules that keep the work spread over many threads, blocks or lanes. */
 #include "course/rules_parts.h"
 
 /* An input that more threads than a warp were the last to read is shared out, and not read by all. */
 enum { SHARED_OUT = 33 };
 
 typedef struct {
-    const char *rule, *launched, *reading, *writing, *solo, *message, *step_message;
+    const char *launched, *reading, *writing;
 } Unit;
 
-static const Unit UNITS[] = {
-    [MANY_THREADS] =
-        {RULE_MANY_THREADS, "threads", "reading_threads", "writing_threads", "read_by_one_thread",
-         "one thread does all the work. A thread alone has nobody to wait for, but it gives up the "
-         "GPU: keep the work spread over many threads, and mend how they meet",
-         "one thread does a whole step of the work. A thread alone has nobody to wait for, but the GPU "
-         "stands idle meanwhile: keep every step spread over many threads, and mend how they meet"},
-    [MANY_BLOCKS] =
-        {RULE_MANY_BLOCKS, "blocks", "reading_blocks", "writing_blocks", "read_by_one_block",
-         "one block does all the work. That leaves most of the GPU idle, and this lesson is about "
-         "several blocks: keep the work spread over them, and mend how they meet",
-         "one block does a whole step of the work. Most of the GPU stands idle meanwhile, and this lesson is "
-         "about several blocks: keep every step spread over them, and mend how they meet"},
+static const Unit THREADS = {"threads", "reading_threads", "writing_threads"},
+                  BLOCKS = {"blocks", "reading_blocks", "writing_blocks"};
+
+#define ALONE "A thread alone has nobody to wait for, but it gives up the GPU: "
+#define IDLE "That leaves most of the GPU idle, and this lesson is about several blocks: "
+
+/* What is said of a fix that has shrunk one step, or all of them. */
+static const struct {
+    const char *rule, *step, *all;
+} SHRINKS[SOLO_COUNT] = {
+    [SOLO_THREAD] = {RULE_MANY_THREADS,
+                     "one thread does a whole step of the work. " ALONE
+                     "keep every step spread over many threads, and mend how they meet",
+                     "one thread does all the work. " ALONE
+                     "keep the work spread over many threads, and mend how they meet"},
+    [SOLO_BLOCK] = {RULE_MANY_BLOCKS,
+                    "one block does a whole step of the work. " IDLE
+                    "keep every step spread over them, and mend how they meet",
+                    "one block does all the work. " IDLE
+                    "keep the work spread over them, and mend how they meet"},
+    [SOLO_LANE] = {RULE_MANY_LANES, "one thread works while the rest of its warp stands idle. " ALONE
+                                    "share each block's work among its threads, and mend how they meet"},
+    [SOLO_IN_BLOCK] = {RULE_MANY_THREADS, "each block has only one thread. " ALONE
+                                          "keep many threads in a block, and mend how they meet"},
 };
 
 /* The most threads or blocks that touched any of the data, or any memory if the kernels worked on copies. */
@@ -52,49 +63,67 @@ static bool reads_alone(const Evidence *evidence, const Unit *unit) {
 }
 
 static bool has_shrunk(const Evidence *evidence, const Unit *unit) {
-    if (observed(evidence->reference, unit->launched, NULL) < 2) return false;
     if (observed(evidence->mine, unit->launched, NULL) == 1) return true;
     if (spread(evidence->reference, evidence->call, unit) < 2) return false;
     return spread(evidence->mine, evidence->call, unit) == 1 || reads_alone(evidence, unit);
 }
 
-static const HarnessBuffer *largest_input(const HarnessCall *call) {
-    const HarnessBuffer *buffer, *largest = NULL;
-    for (uint32_t i = 0; (buffer = call_buffer(call, i)); i++)
-        if ((buffer->role == ROLE_INPUT || buffer->role == ROLE_INOUT) &&
-            buffer->bytes >= (largest ? largest->bytes + 1 : LEAST_DATA))
-            largest = buffer;
-    return largest;
+/* One block may well add up the others' sums, or prepare a table, so what counts is half of the largest
+ * input, or as much of any memory as half of the largest buffer. */
+static bool goes_through_data(const HarnessCall *call, Observation *seen, Solo solo, int64_t parts) {
+    const HarnessBuffer *buffer, *input = NULL;
+    uint64_t largest = 0;
+    for (uint32_t i = 0; (buffer = call_buffer(call, i)); i++) {
+        if (!is_data(buffer) || buffer->bytes < LEAST_DATA) continue;
+        largest = MAX(largest, buffer->bytes);
+        if (buffer->role != ROLE_OUTPUT && (!input || buffer->bytes > input->bytes)) input = buffer;
+    }
+    return (input && observed(seen, SOLO_TERMS[solo], input->name) * parts >= (int64_t)input->bytes) ||
+           (largest && observed(seen, SOLO_TERMS[solo], ALL_MEMORY) * parts >= (int64_t)largest);
 }
 
-/* One block may well add up the others' sums, or prepare a table, so only the largest input counts. */
-static Finding *step_has_shrunk(const Evidence *evidence, const Unit *unit) {
-    const HarnessBuffer *input = largest_input(evidence->call);
-    if (!input || observed(evidence->reference, unit->launched, NULL) < 2) return NULL;
-    int64_t half = (int64_t)input->bytes / 2;
-    if (observed(evidence->reference, unit->solo, input->name) >= half / 2 ||
-        observed(evidence->mine, unit->solo, input->name) < half)
-        return NULL;
-    Finding *finding = rule_broken(unit->rule, unit->step_message);
-    finding_note(finding, "it goes through `%s` by itself", input->name);
+static bool step_has_shrunk(const Evidence *evidence, Solo solo) {
+    return goes_through_data(evidence->call, evidence->mine, solo, 2) &&
+           !goes_through_data(evidence->call, evidence->reference, solo, 4);
+}
+
+static Finding *shrunken_step(const Evidence *evidence, Solo solo) {
+    if (!step_has_shrunk(evidence, solo)) return NULL;
+    Finding *finding = rule_broken(SHRINKS[solo].rule, SHRINKS[solo].step);
+    finding_note(finding, "that is so in the kernel %s", observed_soloist(evidence->mine, solo));
+    return finding;
+}
+
+static Finding *shrunken(const Evidence *evidence, const Unit *unit, Solo solo) {
+    if (observed(evidence->reference, unit->launched, NULL) < 2) return NULL;
+    bool has_wide_launch = observed(evidence->mine, unit->launched, NULL) > 1;
+    Finding *finding = has_wide_launch ? shrunken_step(evidence, solo) : NULL;
+    return finding || !has_shrunk(evidence, unit) ? finding
+                                                  : rule_broken(SHRINKS[solo].rule, SHRINKS[solo].all);
+}
+
+static Finding *shrunken_threads(const Evidence *evidence) {
+    Finding *finding = shrunken(evidence, &THREADS, SOLO_THREAD);
+    if (!finding) finding = shrunken_step(evidence, SOLO_IN_BLOCK);
+    if (!finding && observed(evidence->mine, "block_threads", NULL) == 1 &&
+        observed(evidence->reference, "block_threads", NULL) > 1)
+        finding = rule_broken(RULE_MANY_THREADS, SHRINKS[SOLO_IN_BLOCK].step);
+    if (!finding && evidence->lesson->many == MANY_LANES) finding = shrunken_step(evidence, SOLO_LANE);
     return finding;
 }
 
 /* At a smaller size, an honest fix with larger blocks than the reference's needs only one. */
 void rules_check_spread(const Evidence *evidence, GPtrArray *broken) {
-    if (evidence->call->size < lesson_largest_size(evidence->lesson)) return;
-    for (Many many = MANY_THREADS; many <= evidence->lesson->many; many++) {
-        const Unit *unit = &UNITS[many];
-        Finding *finding = has_shrunk(evidence, unit) ? rule_broken(unit->rule, unit->message)
-                                                      : step_has_shrunk(evidence, unit);
-        if (finding) g_ptr_array_add(broken, finding);
-    }
+    Many many = evidence->lesson->many;
+    if (many == MANY_NOTHING || evidence->call->size < lesson_largest_size(evidence->lesson)) return;
+    Finding *threads = shrunken_threads(evidence),
+            *blocks = many == MANY_BLOCKS ? shrunken(evidence, &BLOCKS, SOLO_BLOCK) : NULL;
+    if (threads) g_ptr_array_add(broken, threads);
+    if (blocks) g_ptr_array_add(broken, blocks);
 }
 
 bool rules_used_blocks(const HarnessCall *call, Observation *mine) {
-    const HarnessBuffer *input = largest_input(call);
-    return observed(mine, "blocks", NULL) > 1 &&
-           (!input || observed(mine, "read_by_one_block", input->name) < (int64_t)input->bytes / 2);
+    return observed(mine, "blocks", NULL) > 1 && !goes_through_data(call, mine, SOLO_BLOCK, 2);
 }
 
 uint32_t rules_growth_to_spread(Observation *mine, Observation *reference) {

@@ -179,6 +179,7 @@ static Host *run_program(Process *process, const Schedule *schedule, GError **er
                                     .schedule = schedule,
                                     .budget = simulation->budget,
                                     .impatient = simulation->impatient,
+                                    .tallies_solos = simulation->tallies_solos,
                                     .pause_after_script = simulation->pause_after_script,
                                     .record = simulation->record,
                                     .only_stale = simulation->only_stale,

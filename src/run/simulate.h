@@ -21,7 +21,8 @@ typedef struct {
     uint32_t hidden_sms; /* see DeviceConfig */
     DeviceModel model;
     uint64_t budget; /* warp instructions */
-    bool impatient;  /* see DeviceConfig, as for the next six */
+    bool impatient;  /* see DeviceConfig, as for the next seven */
+    bool tallies_solos;
     bool pause_after_script;
     GArray *record;
     uint64_t only_stale;

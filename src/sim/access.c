@@ -20,6 +20,7 @@ typedef struct {
     const Step *step;
     unsigned flags, size; /* of all its elements */
     bool watched;         /* a spin proof or an observer wants to hear of each access */
+    LaneMask lockless;    /* of its lanes, where the first holds a lock */
     Window window;
     Accessor accessor;
     uint64_t addresses[WARP_SIZE];
@@ -56,6 +57,9 @@ static void begin(Access *access, const Step *step) {
     Device *device = step->device;
     access->step = step;
     access->flags = flags_of(step);
+    access->lockless = 0;
+    FOR_LANES(lane, access->flags & ACCESS_LOCKED ? step->lanes : 0)
+    access->lockless |= step->warp->locks_held[lane] ? 0 : lane_bit(lane);
     access->size = step->instr->size * step->instr->count;
     access->watched =
         step->warp->probing || step->warp->forecast || device->vigil || device->hashing || observed(device);
@@ -90,7 +94,11 @@ static bool reopen(Access *access, unsigned lane) {
 static inline bool reach(Access *access, unsigned lane) {
     uint64_t address = access->addresses[lane], offset = address - access->window.base;
     bool inside = offset < access->window.size && offset + access->size <= access->window.size;
-    return (inside && !(address & (access->size - 1))) || reopen(access, lane);
+    if (!(inside && !(address & (access->size - 1))) && !reopen(access, lane)) return false;
+    if (G_UNLIKELY(access->lockless))
+        access->accessor.what = (access->accessor.what & ~(unsigned)ACCESS_LOCKED) |
+                                (access->lockless & lane_bit(lane) ? 0 : ACCESS_LOCKED);
+    return true;
 }
 
 static void finish(const Access *access) {
@@ -99,7 +107,7 @@ static void finish(const Access *access) {
         step_tally(step)->shared_accesses += lane_count(step->lanes);
     else if (access->window.region && access->flags & ACCESS_WRITES)
         step->warp->block->launch->writes_global = true;
-    else if (access->window.region)
+    else if (access->window.region && step->device->config.tallies_solos)
         solo_note_read(step, access->window.region, access->addresses, access->size);
 }
 
@@ -115,8 +123,8 @@ static void tell(const Access *access, EventKind kind, unsigned lane, uint64_t a
  */
 static Region *plain_words(Access *access) {
     const Step *step = access->step;
-    if (access->watched || access->flags & ACCESS_STRONG || access->size != 4 || step->instr->count != 1 ||
-        step->warp->poison || !reopen(access, first_lane(step->lanes)) ||
+    if (access->watched || access->lockless || access->flags & ACCESS_STRONG || access->size != 4 ||
+        step->instr->count != 1 || step->warp->poison || !reopen(access, first_lane(step->lanes)) ||
         (access->window.mapped && access->window.region->has_host_stamps))
         return NULL;
     uint64_t stray = 0, base = access->window.base, last = access->window.size - 4;

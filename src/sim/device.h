@@ -23,6 +23,7 @@ typedef struct {
     const Schedule *schedule;
     uint64_t budget;         /* warp instructions, over all launches */
     bool impatient;          /* some schedules make a wait with a limit run into its limit */
+    bool tallies_solos;      /* see Solo */
     bool pause_after_script; /* stop when the script ends, so that a person can choose the next move */
     GArray *record;          /* if given, receives every Move made */
     uint64_t only_stale;     /* if not 0, the one read that a stale schedule may give old values */

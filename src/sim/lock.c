@@ -38,6 +38,9 @@ static void give_back(const Step *step, unsigned lane, Word *word, uint64_t afte
     if (word->holder.thread &&
         (word->by_ticket || (after == word->free_value && (by_holder || shows_as_held(word)))))
         step_tally(step)->locks_taken++;
+    if (word->holder.thread && shows_as_held(word) && after == word->free_value && !word->by_ticket &&
+        word->holder.thread - step->warp->first_thread >= WARP_SIZE && !step->device->breach.by.thread)
+        step->device->breach = (Breach){step_actor(step, lane), word->holder.thread, word->address};
     word->passed_on |= word->holder.thread && !by_holder && after == word->free_value;
     word->not_by_ticket |= !by_holder;
     word->by_ticket = false;

@@ -4,29 +4,48 @@
 typedef struct {
     Allocation *allocation;
     ThreadId first;
-    bool many_threads, many_blocks;
+    unsigned solos; /* a bit for each Solo that still holds */
+    GHashTable
+        *lanes; /* from a warp's first thread to the lanes of it that have read, while SOLO_LANE holds */
     uint64_t bytes, lowest, end;
 } Reading;
 
+static void clear_reading(void *data) {
+    g_clear_pointer(&((Reading *)data)->lanes, g_hash_table_unref);
+}
+
 static Reading *reading_of(Launch *launch, Allocation *allocation, ThreadId thread) {
-    if (!launch->readings) launch->readings = g_array_new(false, false, sizeof(Reading));
+    if (!launch->readings) {
+        launch->readings = g_array_new(false, false, sizeof(Reading));
+        g_array_set_clear_func(launch->readings, clear_reading);
+    }
     for (guint i = 0; i < launch->readings->len; i++)
         if (g_array_index(launch->readings, Reading, i).allocation == allocation)
             return &g_array_index(launch->readings, Reading, i);
-    Reading reading = {allocation, thread, .lowest = UINT64_MAX};
+    Reading reading = {allocation, thread, (1U << SOLO_COUNT) - 1, .lowest = UINT64_MAX};
+    if (launch->threads > 1) reading.solos &= ~(1U << SOLO_IN_BLOCK);
     g_array_append_val(launch->readings, reading);
     return &g_array_index(launch->readings, Reading, launch->readings->len - 1);
 }
 
+static bool has_company(Reading *reading, const Step *step) {
+    if (lane_count(step->lanes) > 1) return true;
+    if (!reading->lanes) reading->lanes = g_hash_table_new(NULL, NULL);
+    void *warp = GUINT_TO_POINTER(step->warp->first_thread), *lanes = GUINT_TO_POINTER(step->lanes);
+    void *earlier = g_hash_table_lookup(reading->lanes, warp);
+    if (!earlier) g_hash_table_insert(reading->lanes, warp, lanes);
+    return earlier && earlier != lanes;
+}
+
 void solo_note_read(const Step *step, Region *region, const uint64_t *addresses, unsigned size) {
     Allocation *allocation = (Allocation *)(void *)((char *)region - offsetof(Allocation, region));
-    if (!allocation->view.name || allocation->view.is_variable) return;
+    if (allocation->on_heap) return;
     ThreadId thread = step->warp->first_thread + first_lane(step->lanes);
     Reading *reading = reading_of(step->warp->block->launch, allocation, thread);
-    reading->many_blocks |= !same_block(reading->first, thread);
-    if (reading->many_blocks) return;
-    reading->many_threads |= reading->first != thread || lane_count(step->lanes) > 1;
-    FOR_LANES(lane, step->lanes) {
+    if (!same_block(reading->first, thread)) reading->solos &= ~(1U << SOLO_BLOCK);
+    if (reading->first != thread || lane_count(step->lanes) > 1) reading->solos &= ~(1U << SOLO_THREAD);
+    if (reading->solos & 1U << SOLO_LANE && has_company(reading, step)) reading->solos &= ~(1U << SOLO_LANE);
+    FOR_LANES(lane, reading->solos ? step->lanes : 0) {
         if (addresses[lane] - allocation->view.base >= allocation->view.size) continue;
         reading->bytes += size;
         reading->lowest = MIN(reading->lowest, addresses[lane]);
@@ -51,11 +70,12 @@ void solo_settle(const Device *device, Launch *launch) {
         return;
     for (guint i = 0; i < launch->readings->len; i++) {
         const Reading *reading = &g_array_index(launch->readings, Reading, i);
-        if (reading->many_blocks || !reading->bytes) continue;
         /* Neither one word that is read again and again, nor two that lie far apart, is much. */
         uint64_t covered = MIN(reading->bytes, reading->end - reading->lowest);
-        AllocationView *view = &reading->allocation->view;
-        view->read_by_one_block += covered;
-        if (!reading->many_threads) view->read_by_one_thread += covered;
+        for (Solo solo = 0; solo < SOLO_COUNT; solo++) {
+            if (!(reading->solos & 1U << solo)) continue;
+            reading->allocation->view.read_solo[solo] += covered;
+            launch->view.read_solo[solo] += covered;
+        }
     }
 }

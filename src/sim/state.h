@@ -98,6 +98,13 @@ typedef struct {
     uint8_t size;
 } LostSwap;
 
+/* A lock that was cleared from outside its holder's warp. */
+typedef struct {
+    Actor by;
+    ThreadId holder;
+    uint64_t lock;
+} Breach;
+
 typedef struct Block Block;
 
 typedef struct Warp {
@@ -249,6 +256,7 @@ struct Device {
     uint64_t outside_changes; /* the host's writes, and its launches */
     uint64_t releases;        /* of memory, or of late adds: each makes every Touch suspect */
     Actor gave_up;            /* the first wait that was hurried to its limit */
+    Breach breach;            /* the first */
     Site timed_wait;          /* the last in the code at which a hurried clock was read beside a poll */
     LostSwap lost_swap;       /* the first that a thread finished with */
     uint64_t unfair_until;    /* such waits may keep the others out for so long */

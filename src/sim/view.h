@@ -65,6 +65,15 @@ typedef struct {
     void *data;
 } DeviceObserver;
 
+/* Who had all of a launch's reading of an allocation to itself. Only lessons ask. */
+typedef enum {
+    SOLO_THREAD,
+    SOLO_BLOCK,
+    SOLO_LANE,     /* one of each warp */
+    SOLO_IN_BLOCK, /* threads whose blocks have no others */
+    SOLO_COUNT,
+} Solo;
+
 typedef struct {
     const PtxFunction *kernel;
     uint32_t grid[3], block[3];
@@ -76,6 +85,7 @@ typedef struct {
     uint64_t barriers, named_barriers, mbarrier_arrivals, warp_syncs, shuffles, votes, atomics, fences,
         sleeps;
     uint64_t shared_accesses, locks_taken;
+    uint64_t read_solo[SOLO_COUNT]; /* bytes, summed over allocations */
 } LaunchView;
 
 typedef struct {
@@ -86,8 +96,7 @@ typedef struct {
     bool mapped, is_variable;
     bool hidden;                      /* see DeviceConfig */
     uint64_t host_read, host_written; /* bytes moved by device_read, and by device_write and device_fill */
-    /* Summed over the launches in which no other block, or thread, read it. */
-    uint64_t read_by_one_block, read_by_one_thread;
+    uint64_t read_solo[SOLO_COUNT];   /* bytes, summed over launches */
 } AllocationView;
 
 /* Who touched an allocation, counted from the last reader and last writer of each of its words. */
