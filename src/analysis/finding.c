@@ -190,6 +190,12 @@ bool findings_have_error(const GPtrArray *findings) {
     return false;
 }
 
+void findings_drop_errors(GPtrArray *findings) {
+    for (guint i = findings->len; i-- > 0;)
+        if (((const Finding *)findings->pdata[i])->severity == SEVERITY_ERROR)
+            g_ptr_array_remove_index(findings, i);
+}
+
 static int by_weight(const void *a, const void *b) {
     return weight(*(Finding *const *)b) - weight(*(Finding *const *)a);
 }

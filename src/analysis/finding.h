@@ -81,5 +81,6 @@ GPtrArray *findings_new(void);
  * earlier, is kept. */
 void findings_add(GPtrArray *findings, Finding *finding);
 bool findings_have_error(const GPtrArray *findings);
+void findings_drop_errors(GPtrArray *findings);
 /* Hangs first, then other errors with causes before effects, then warnings; otherwise in the order found. */
 void findings_sort(GPtrArray *findings);

@@ -22,6 +22,9 @@ void note_gave_up(const Device *device, Finding *finding) {
         finding_locate(finding, device_site_line(device, device->gave_up.site),
                        "on this schedule the wait ran into its limit, and the thread went on without what it "
                        "waited for");
+        if (!finding->gave_up)
+            finding_note(finding, "the simulator skipped ahead to that limit; on a GPU, one slow thread or "
+                                  "enough rivals get it there");
         finding->gave_up = true;
     } else if (finding->kind == KIND_WRONG_RESULT && device->timed_wait) {
         finding_locate(finding, device_site_line(device, device->timed_wait),

@@ -57,8 +57,9 @@ static void note_what_is_missing(const Device *device, Finding *finding, const F
         finding_note(finding, "they are in different blocks, which a barrier does not order: it takes a "
                               "release and an acquire, or the end of the kernel");
     else if ((a ^ b) < WARP_SIZE)
-        finding_note(finding, "they are in one warp, whose lanes need not run in step: no barrier, and no "
-                              "__syncwarp() whose mask names both, lies between them");
+        finding_note(finding,
+                     "they are in one warp, whose lanes need not run in step: no barrier, no __syncwarp() "
+                     "whose mask names both, and no signal with a fence on each side lies between them");
     else
         finding_note(finding, "no barrier, and no release and acquire, lies between them");
 }

@@ -114,8 +114,8 @@ void locate_spin(const Waits *waits, Finding *finding, const Waiter *waiter) {
     finding_locate_site(finding, waits->device, waiter->site, "spinning while %s is %s%s%s: %s", name, value,
                         wanted ? ", not " : "", wanted ? wanted : "", who);
     if (elsewhere)
-        finding_note(finding, "%u more %s there on other words", elsewhere,
-                     plural(elsewhere, "thread spins", "threads spin"));
+        finding_note(finding, "%u more %s there on other words than %s", elsewhere,
+                     plural(elsewhere, "thread spins", "threads spin"), name);
     finding_edge(finding, who, "waits for", name);
 }
 

@@ -136,7 +136,7 @@ static bool apply_rules(Inspector *inspector, uint32_t index, SimRun *run, const
     const HarnessCall *declared = outputs_call(expected->outputs, 0);
     g_autoptr(GVariant) seen = observe(run, declared);
     if (input_at(inspector->plan, index).is_long) {
-        inspector->spreads_when_long = rules_used_blocks(declared, seen);
+        inspector->spreads_when_long = rules_used_blocks(inspector->plan->lesson, declared, seen);
         return true;
     }
     if (!is_genuine(run->device, call)) findings_add(run->findings, rule_finishes_broken());

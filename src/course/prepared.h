@@ -43,5 +43,8 @@ double seconds_since(gint64 start);
  * withdraws the finding. False if the machine failed. */
 bool judge_doubtful_rules(Prepared *prepared, GError **error);
 
+/* One of those: gives a fix that seems to have shrunk to one block enough work for several. */
+void judge_larger_size(Prepared *prepared);
+
 /* Runs it on a GPU if there is one, and adds to the result. False if the machine failed. */
 bool judge_on_gpu(Prepared *prepared, GError **error);

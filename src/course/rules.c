@@ -16,6 +16,20 @@ bool rule_made(const char *name, const Finding *finding) {
     return g_ptr_array_find_with_equal_func(finding->notes, note, g_str_equal, NULL);
 }
 
+bool rule_is_among(const char *name, const GPtrArray *findings) {
+    for (guint i = 0; i < findings->len; i++)
+        if (rule_made(name, findings->pdata[i])) return true;
+    return false;
+}
+
+bool rules_alone_fail(const GPtrArray *findings) {
+    for (guint i = 0; i < findings->len; i++) {
+        const Finding *finding = findings->pdata[i];
+        if (finding->severity == SEVERITY_ERROR && finding->kind != KIND_LESSON_RULE) return false;
+    }
+    return findings_have_error(findings);
+}
+
 Finding *rule_finishes_broken(void) {
     return rule_broken(RULE_FINISHES,
                        "the program ended before its results were collected. Leaving early does "

@@ -21,7 +21,7 @@ bool rules_apply(const Lesson *lesson, const HarnessCall *call, Observation *min
 enum { MOST_GROWTH = 18 };
 
 /* Did the run have several blocks, with no step left to one of them? */
-bool rules_used_blocks(const HarnessCall *call, Observation *mine);
+bool rules_used_blocks(const Lesson *lesson, const HarnessCall *call, Observation *mine);
 /* Where a run had one block only because its blocks are larger than the reference's: how many times the size
  * would give it several. Otherwise 0. */
 uint32_t rules_growth_to_spread(Observation *mine, Observation *reference);
@@ -34,3 +34,6 @@ Finding *rule_on_device_broken(const char *why);
 Finding *rule_finishes_broken(void);
 /* Did the rule of this name make `finding`? */
 bool rule_made(const char *name, const Finding *finding);
+bool rule_is_among(const char *name, const GPtrArray *findings);
+/* Is there an error, and is every one a broken rule? */
+bool rules_alone_fail(const GPtrArray *findings);

@@ -68,23 +68,29 @@ static bool has_shrunk(const Evidence *evidence, const Unit *unit) {
     return spread(evidence->mine, evidence->call, unit) == 1 || reads_alone(evidence, unit);
 }
 
-/* One block may well add up the others' sums, or prepare a table, so what counts is half of the largest
- * input, or as much of any memory as half of the largest buffer. */
-static bool goes_through_data(const HarnessCall *call, Observation *seen, Solo solo, int64_t parts) {
-    const HarnessBuffer *buffer, *input = NULL;
-    uint64_t largest = 0;
-    for (uint32_t i = 0; (buffer = call_buffer(call, i)); i++) {
-        if (!is_data(buffer) || buffer->bytes < LEAST_DATA) continue;
-        largest = MAX(largest, buffer->bytes);
-        if (buffer->role != ROLE_OUTPUT && (!input || buffer->bytes > input->bytes)) input = buffer;
-    }
-    return (input && observed(seen, SOLO_TERMS[solo], input->name) * parts >= (int64_t)input->bytes) ||
-           (largest && observed(seen, SOLO_TERMS[solo], ALL_MEMORY) * parts >= (int64_t)largest);
+static const HarnessBuffer *largest_data(const HarnessCall *call, bool with_outputs) {
+    const HarnessBuffer *buffer, *largest = NULL;
+    for (uint32_t i = 0; (buffer = call_buffer(call, i)); i++)
+        if (is_data(buffer) && (with_outputs || buffer->role != ROLE_OUTPUT) &&
+            buffer->bytes >= (largest ? largest->bytes + 1 : LEAST_DATA))
+            largest = buffer;
+    return largest;
+}
+
+/* One block may well add up the others' sums, or prepare a table, so what counts is a part of the largest
+ * input, or as much of any memory as that part of the largest buffer. The latter leaves out lone threads in
+ * many blocks, which may each add up one bin, and lessons that would let the host do a later step. */
+static bool goes_through_data(const Evidence *evidence, Observation *seen, Solo solo, int64_t parts) {
+    const HarnessBuffer *input = largest_data(evidence->call, false),
+                        *any = largest_data(evidence->call, true);
+    if (input && observed(seen, SOLO_TERMS[solo], input->name) * parts >= (int64_t)input->bytes) return true;
+    return any && solo <= SOLO_BLOCK && !evidence->lesson->host_work &&
+           observed(seen, SOLO_TERMS[solo], ALL_MEMORY) * parts >= (int64_t)any->bytes;
 }
 
 static bool step_has_shrunk(const Evidence *evidence, Solo solo) {
-    return goes_through_data(evidence->call, evidence->mine, solo, 2) &&
-           !goes_through_data(evidence->call, evidence->reference, solo, 4);
+    return goes_through_data(evidence, evidence->mine, solo, 2) &&
+           !goes_through_data(evidence, evidence->reference, solo, 4);
 }
 
 static Finding *shrunken_step(const Evidence *evidence, Solo solo) {
@@ -122,8 +128,9 @@ void rules_check_spread(const Evidence *evidence, GPtrArray *broken) {
     if (blocks) g_ptr_array_add(broken, blocks);
 }
 
-bool rules_used_blocks(const HarnessCall *call, Observation *mine) {
-    return observed(mine, "blocks", NULL) > 1 && !goes_through_data(call, mine, SOLO_BLOCK, 2);
+bool rules_used_blocks(const Lesson *lesson, const HarnessCall *call, Observation *mine) {
+    return observed(mine, "blocks", NULL) > 1 &&
+           !goes_through_data(&(Evidence){lesson, call, mine, NULL}, mine, SOLO_BLOCK, 2);
 }
 
 uint32_t rules_growth_to_spread(Observation *mine, Observation *reference) {

@@ -103,12 +103,9 @@ static inline bool reach(Access *access, unsigned lane) {
 
 static void finish(const Access *access) {
     const Step *step = access->step;
-    if (is_shared_address(access->window.base))
-        step_tally(step)->shared_accesses += lane_count(step->lanes);
-    else if (access->window.region && access->flags & ACCESS_WRITES)
-        step->warp->block->launch->writes_global = true;
-    else if (access->window.region && step->device->config.tallies_solos)
-        solo_note_read(step, access->window.region, access->addresses, access->size);
+    if (is_shared_address(access->window.base)) step_tally(step)->shared_accesses += lane_count(step->lanes);
+    if (access->window.region && step->device->config.tallies_solos)
+        solo_note_access(step, &access->window, access->addresses, access->size);
 }
 
 static void tell(const Access *access, EventKind kind, unsigned lane, uint64_t address, uint64_t before,

@@ -40,7 +40,7 @@ static void retire(Device *device, Launch *launch) {
     g_clear_pointer(&launch->parameters, g_free);
     g_clear_pointer(&launch->shared_slots, g_free);
     g_clear_pointer(&launch->thread_index, g_free);
-    g_clear_pointer(&launch->readings, g_array_unref);
+    g_clear_pointer(&launch->solos, solo_free);
     g_queue_clear(&launch->unstarted);
 }
 

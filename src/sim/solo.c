@@ -4,53 +4,63 @@
 typedef struct {
     Allocation *allocation;
     ThreadId first;
-    unsigned solos; /* a bit for each Solo that still holds */
-    GHashTable
-        *lanes; /* from a warp's first thread to the lanes of it that have read, while SOLO_LANE holds */
+    bool many_threads, many_blocks;
     uint64_t bytes, lowest, end;
 } Reading;
 
-static void clear_reading(void *data) {
-    g_clear_pointer(&((Reading *)data)->lanes, g_hash_table_unref);
+typedef struct Solos {
+    GArray *readings;
+    uint64_t accesses, alone[WARP_SIZE]; /* the latter by lane: those made with no other lane */
+    bool writes_global;
+} Solos;
+
+void solo_free(Solos *solos) {
+    if (solos) g_array_unref(solos->readings);
+    g_free(solos);
 }
 
-static Reading *reading_of(Launch *launch, Allocation *allocation, ThreadId thread) {
-    if (!launch->readings) {
-        launch->readings = g_array_new(false, false, sizeof(Reading));
-        g_array_set_clear_func(launch->readings, clear_reading);
+static Reading *reading_of(Solos *solos, Allocation *allocation, ThreadId thread) {
+    for (guint i = 0; i < solos->readings->len; i++)
+        if (g_array_index(solos->readings, Reading, i).allocation == allocation)
+            return &g_array_index(solos->readings, Reading, i);
+    Reading reading = {allocation, thread, .lowest = UINT64_MAX};
+    g_array_append_val(solos->readings, reading);
+    return &g_array_index(solos->readings, Reading, solos->readings->len - 1);
+}
+
+static void note_read(Solos *solos, const Step *step, Allocation *allocation, const uint64_t *addresses,
+                      unsigned size) {
+    unsigned ends[] = {first_lane(step->lanes), WARP_SIZE - 1U - __builtin_clz(step->lanes)};
+    ThreadId thread = step->warp->first_thread + ends[0];
+    Reading *reading = reading_of(solos, allocation, thread);
+    reading->many_blocks |= !same_block(reading->first, thread);
+    reading->many_threads |= reading->first != thread || ends[0] != ends[1];
+    reading->bytes += (uint64_t)size * lane_count(step->lanes);
+    for (int i = 0; i < 2; i++) {
+        if (addresses[ends[i]] - allocation->view.base >= allocation->view.size) continue;
+        reading->lowest = MIN(reading->lowest, addresses[ends[i]]);
+        reading->end = MAX(reading->end, addresses[ends[i]] + size);
     }
-    for (guint i = 0; i < launch->readings->len; i++)
-        if (g_array_index(launch->readings, Reading, i).allocation == allocation)
-            return &g_array_index(launch->readings, Reading, i);
-    Reading reading = {allocation, thread, (1U << SOLO_COUNT) - 1, .lowest = UINT64_MAX};
-    if (launch->threads > 1) reading.solos &= ~(1U << SOLO_IN_BLOCK);
-    g_array_append_val(launch->readings, reading);
-    return &g_array_index(launch->readings, Reading, launch->readings->len - 1);
 }
 
-static bool has_company(Reading *reading, const Step *step) {
-    if (lane_count(step->lanes) > 1) return true;
-    if (!reading->lanes) reading->lanes = g_hash_table_new(NULL, NULL);
-    void *warp = GUINT_TO_POINTER(step->warp->first_thread), *lanes = GUINT_TO_POINTER(step->lanes);
-    void *earlier = g_hash_table_lookup(reading->lanes, warp);
-    if (!earlier) g_hash_table_insert(reading->lanes, warp, lanes);
-    return earlier && earlier != lanes;
-}
-
-void solo_note_read(const Step *step, Region *region, const uint64_t *addresses, unsigned size) {
-    Allocation *allocation = (Allocation *)(void *)((char *)region - offsetof(Allocation, region));
-    if (allocation->on_heap) return;
-    ThreadId thread = step->warp->first_thread + first_lane(step->lanes);
-    Reading *reading = reading_of(step->warp->block->launch, allocation, thread);
-    if (!same_block(reading->first, thread)) reading->solos &= ~(1U << SOLO_BLOCK);
-    if (reading->first != thread || lane_count(step->lanes) > 1) reading->solos &= ~(1U << SOLO_THREAD);
-    if (reading->solos & 1U << SOLO_LANE && has_company(reading, step)) reading->solos &= ~(1U << SOLO_LANE);
-    FOR_LANES(lane, reading->solos ? step->lanes : 0) {
-        if (addresses[lane] - allocation->view.base >= allocation->view.size) continue;
-        reading->bytes += size;
-        reading->lowest = MIN(reading->lowest, addresses[lane]);
-        reading->end = MAX(reading->end, addresses[lane] + size);
+void solo_note_access(const Step *step, const Window *window, const uint64_t *addresses, unsigned size) {
+    Launch *launch = step->warp->block->launch;
+    if (!launch->solos) {
+        launch->solos = g_new0(Solos, 1);
+        launch->solos->readings = g_array_new(false, false, sizeof(Reading));
     }
+    Solos *solos = launch->solos;
+    /* Waiting is no work. */
+    if (step->instr->order == PTX_WEAK || !(step->instr->flags & PTX_DECIDES)) {
+        solos->accesses += lane_count(step->lanes);
+        solos->alone[first_lane(step->lanes)] += lane_count(step->lanes) == 1;
+    }
+    if (is_shared_address(window->base)) return;
+    Allocation *allocation = (Allocation *)(void *)((char *)window->region - offsetof(Allocation, region));
+    if (step->instr->op != PTX_LOAD)
+        solos->writes_global = true;
+    else if (!allocation->on_heap)
+        note_read(solos, step, allocation, addresses, size);
 }
 
 /* A library chooses its own grid, and gives a small input one block. */
@@ -64,18 +74,29 @@ static bool is_librarys(const PtxModule *module, const PtxFunction *kernel) {
     return false;
 }
 
+/* One lane may well load the data for others to work on. */
+static bool one_lane_works(const Solos *solos) {
+    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+        if (solos->alone[lane] * 4 >= solos->accesses * 3) return true;
+    return false;
+}
+
 /* A kernel that writes nothing can only be printing. */
 void solo_settle(const Device *device, Launch *launch) {
-    if (!launch->readings || !launch->writes_global || is_librarys(device->module, launch->view.kernel))
-        return;
-    for (guint i = 0; i < launch->readings->len; i++) {
-        const Reading *reading = &g_array_index(launch->readings, Reading, i);
+    const Solos *solos = launch->solos;
+    if (!solos || !solos->writes_global || is_librarys(device->module, launch->view.kernel)) return;
+    bool by_one_lane = one_lane_works(solos);
+    for (guint i = 0; i < solos->readings->len; i++) {
+        const Reading *reading = &g_array_index(solos->readings, Reading, i);
+        bool holds[SOLO_COUNT] = {[SOLO_THREAD] = by_one_lane && !reading->many_threads,
+                                  [SOLO_BLOCK] = !reading->many_blocks,
+                                  [SOLO_LANE] = by_one_lane,
+                                  [SOLO_IN_BLOCK] = launch->threads == 1};
         /* Neither one word that is read again and again, nor two that lie far apart, is much. */
-        uint64_t covered = MIN(reading->bytes, reading->end - reading->lowest);
+        uint64_t covered = reading->end ? MIN(reading->bytes, reading->end - reading->lowest) : 0;
         for (Solo solo = 0; solo < SOLO_COUNT; solo++) {
-            if (!(reading->solos & 1U << solo)) continue;
-            reading->allocation->view.read_solo[solo] += covered;
-            launch->view.read_solo[solo] += covered;
+            reading->allocation->view.read_solo[solo] += holds[solo] * covered;
+            launch->view.read_solo[solo] += holds[solo] * covered;
         }
     }
 }

@@ -65,11 +65,11 @@ typedef struct {
     void *data;
 } DeviceObserver;
 
-/* Who had all of a launch's reading of an allocation to itself. Only lessons ask. */
+/* To whom a launch left the work on an allocation that it read. Only lessons ask. */
 typedef enum {
     SOLO_THREAD,
     SOLO_BLOCK,
-    SOLO_LANE,     /* one of each warp */
+    SOLO_LANE,     /* one of each warp, which makes most of the launch's accesses */
     SOLO_IN_BLOCK, /* threads whose blocks have no others */
     SOLO_COUNT,
 } Solo;

@@ -46,3 +46,7 @@ matches "a lock that is given back twice is named" "$out" "clears locks\[[0-9]\]
 run tutor check lock-initialized-late --backend sim
 has "a reset that cuts a lock's order is named" "$out" "writes the lock with a plain store"
 lacks "and its fences are not blamed" "$out" "a lock needs a fence"
+changed barrier-reset-race 's/THREADS = [0-9]*/THREADS = 1024/'
+exits "the largest blocks are given just enough work for two" 0
+changed barrier-overshoot 's/THREADS = [0-9]*/THREADS = 512/; s/0) < target/0) != target/'
+has "a hang that one large block hid is shown" "$out" "went past"

@@ -24,11 +24,13 @@ void test(Harness &h) {
         incomes[count + i] = brackets[i].floor;
         incomes[2 * count + i] = i + 1 < count ? brackets[i + 1].floor - 1 : h.between(17000000, 20000000);
     }
+    h.shuffle(incomes.host, n);
 
     h.run([&] { compute_taxes(brackets.ptr, count, incomes.ptr, n, taxes.ptr); });
 
     for (int i = 0; i < n; i++) {
-        Bracket b = brackets[i % count];
+        Bracket b = brackets[0];
+        for (int j = 1; j < count && brackets[j].floor <= incomes[i]; j++) b = brackets[j];
         h.expect(taxes, i, b.tax_at_floor + (incomes[i] - b.floor) * b.percent / 100);
     }
 }

@@ -7,7 +7,8 @@ struct Item {
 void knapsack(const Item *items, int count, int columns, int *best, int *finished);
 
 void test(Harness &h) {
-    const int count = h.small ? 2 : 4, columns = h.size;
+    // The whole grid must be resident, so a wide table has fewer rows.
+    const int count = h.small ? 2 : h.size > 128 ? 3 : 4, columns = h.size;
     auto items = h.input<Item>("items", count);
     auto best = h.output<int>("best", count * columns);
     auto finished = h.scratch<int>("finished", count);

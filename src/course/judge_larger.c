@@ -1,0 +1,104 @@
+/* A fix with larger blocks than the reference's, or that gives each thread many elements, may fit every size
+ * into one block, and so seem to have shrunk. It is tried on the least larger input that spreads it out. */
+#include "course/prepared.h"
+#include "course/rules.h"
+
+/* In warp instructions. Runs that are longer get each strategy only once. */
+enum { CHEAP_RUN = 100000 };
+
+static SearchResult *search_models(Prepared *prepared, Search larger, const Lesson *lesson) {
+    SearchResult *found = NULL;
+    for (uint32_t i = 0; i < lesson->model_count; i++) {
+        if (!prepared->options.has_model) larger.simulation.model = lesson->models[i];
+        search_result_free(found);
+        if (!(found = search(&larger, NULL))) break;
+        prepared->result->schedules += found->schedules;
+        found->inconclusive |= !inspector_conclude(larger.data, found->schedules, found->findings, NULL);
+        if (found->inconclusive || findings_have_error(found->findings)) break;
+    }
+    return found;
+}
+
+/* NULL if the size does not work, which the author never promised. */
+static SearchResult *search_size(Prepared *prepared, uint32_t size, uint32_t schedules) {
+    g_autoptr(GArray) sizes = g_array_append_val(g_array_new(false, false, sizeof size), size);
+    Lesson grown = *prepared->lesson;
+    grown.sizes = sizes;
+    grown.long_size = 0;
+    grown.schedules = schedules;
+    /* For the reference alone, whose many small blocks may have to be resident together. */
+    grown.profile = profile_largest();
+    InputPlan plan = input_plan(&grown, false, &prepared->options);
+    Baseline *baseline = baseline_new(&plan, prepared->toolkit, &prepared->options, NULL);
+    if (!baseline) return NULL;
+    Search larger = prepared->search;
+    larger.simulation.budget = baseline_budget(baseline);
+    larger.schedules = plan.schedules;
+    larger.other_profile = NULL;
+    larger.inputs = input_plain_rounds(&plan);
+    larger.ends_in_order = plan.ends_long;
+    larger.data = inspector_new(&plan, baseline);
+    SearchResult *found = search_models(prepared, larger, &grown);
+    inspector_free(larger.data);
+    baseline_free(baseline);
+    return found;
+}
+
+static bool passes(const SearchResult *found) {
+    return found && !found->inconclusive && !findings_have_error(found->findings);
+}
+
+/* A hang or a race there is the fault that one block hid. Other errors may only come from the size. */
+static void report(GPtrArray *findings, const SearchResult *found, uint32_t size) {
+    for (guint i = 0; i < found->findings->len; i++) {
+        const Finding *finding = found->findings->pdata[i];
+        if (finding->severity != SEVERITY_ERROR || !(finding->hangs || finding->kind == KIND_DATA_RACE))
+            continue;
+        Finding *copy = finding_copy(finding);
+        /* `replay` has only the lesson's own inputs. */
+        g_clear_pointer(&copy->schedule, g_free);
+        finding_note(
+            copy, "on an input of size %u, since the lesson's own sizes give your code only one block", size);
+        findings_add(findings, copy);
+    }
+}
+
+/* Returns whether a still larger size could tell more. */
+static bool try_size(Prepared *prepared, uint32_t size, uint32_t probes) {
+    GPtrArray *findings = prepared->result->findings;
+    SearchResult *found = search_size(prepared, size, probes);
+    bool is_still_shrunk = found && rules_alone_fail(found->findings);
+    if (passes(found)) {
+        uint32_t schedules = found->instructions < CHEAP_RUN ? prepared->lesson->schedules : EVERY_STRATEGY;
+        search_result_free(found);
+        found = search_size(prepared, size, schedules);
+    }
+    if (passes(found))
+        findings_drop_errors(findings);
+    else if (found)
+        report(findings, found, size);
+    search_result_free(found);
+    return is_still_shrunk;
+}
+
+static void try_sizes_up_to(Prepared *prepared, uint32_t most) {
+    for (uint32_t size = lesson_largest_size(prepared->lesson); size && size < most;) {
+        size = MIN(2 * size, most);
+        if (!try_size(prepared, size, PLAIN_SCHEDULES)) return;
+    }
+}
+
+void judge_larger_size(Prepared *prepared) {
+    const Lesson *lesson = prepared->lesson;
+    const GPtrArray *findings = prepared->result->findings;
+    uint32_t size = lesson_largest_size(lesson), growth = inspector_growth(prepared->inspector);
+    bool has_one_block =
+        rule_is_among(RULE_MANY_BLOCKS, findings) && !rule_is_among(RULE_MANY_THREADS, findings);
+    if (!(growth || has_one_block) || size > INT_MAX / MOST_GROWTH || !rules_alone_fail(findings)) return;
+    if (!lesson->long_size)
+        try_sizes_up_to(prepared, size * MOST_GROWTH);
+    else if (inspector_saw_blocks_when_long(prepared->inspector))
+        try_sizes_up_to(prepared, lesson->long_size);
+    else if (size * growth > lesson->long_size)
+        try_size(prepared, size * growth, 1);
+}
