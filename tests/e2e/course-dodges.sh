@@ -29,6 +29,7 @@ json "a fresh seed is tried besides the fixed ones" '[.verdict, .seeds, .backend
 # These change one line of a stock lesson's reference.
 changed() {
     sed "$2" "$ROOT/solutions/$1/reference.cu" >"$1.cu"
+    check_not "the edit applies to $1" cmp -s "$ROOT/solutions/$1/reference.cu" "$1.cu"
     run tutor check "$1" --backend sim --file "$1.cu" "${@:3}"
 }
 
@@ -50,3 +51,5 @@ changed barrier-reset-race 's/THREADS = [0-9]*/THREADS = 1024/'
 exits "the largest blocks are given just enough work for two" 0
 changed barrier-overshoot 's/THREADS = [0-9]*/THREADS = 512/; s/0) < target/0) != target/'
 has "a hang that one large block hid is shown" "$out" "went past"
+changed agree-to-stop 's/for (int i = t; i < n; i += THREADS) list\[i\]/for (int i = 0; t == 0 \&\& i < n; i++) list[i]/'
+exits "one thread may load for the others" 0
