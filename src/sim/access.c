@@ -183,14 +183,16 @@ static void load_element(const Access *access, unsigned lane, unsigned element) 
 void access_load(const Step *step) {
     Access access;
     begin(&access, step);
-    Region *plain = step->instr->dst[0].kind == PTX_REGISTER ? plain_words(&access) : NULL;
+    PtxOperand kept_if = step->instr->src[1];
+    LaneMask dropped = kept_if.kind == PTX_PREDICATE ? step->lanes & ~ptx_mask(&step->frame, kept_if) : 0;
+    Region *plain = step->instr->dst[0].kind == PTX_REGISTER && !dropped ? plain_words(&access) : NULL;
     if (plain) load_plain_words(&access, plain);
     FOR_LANES(lane, plain || step->device->faulted ? 0 : step->lanes) {
         if (!reach(&access, lane)) return;
         for (unsigned element = 0; element < step->instr->count; element++)
             load_element(&access, lane, element);
         Region *region = access.window.region;
-        if (!region || access.window.read_only) continue;
+        if (!region || access.window.read_only || dropped & lane_bit(lane)) continue;
         uint64_t address = access.addresses[lane], offset = window_offset(&access.window, address);
         if (access.flags & ACCESS_STRONG)
             order_observe(step, lane, region_word(region, offset), access.window.mapped);

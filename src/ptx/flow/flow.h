@@ -96,6 +96,8 @@ uint32_t *post_dominators(Flow *flow, const PtxLoop *loop);
 bool leaves_range(const Block *block, uint32_t first, uint32_t last);
 bool loop_has_exit(const Flow *flow, const PtxLoop *loop);
 
+/* speculated.c: may reorder instructions within a block. */
+void flow_find_speculated(Flow *flow);
 /* liveness.c */
 void flow_find_live(Flow *flow);
 void flow_fold(Flow *flow);
