@@ -53,12 +53,13 @@ __attribute__((noinline)) static void touch_slowly(Access access) {
     watch_from_below(&access, false);
 }
 
+/* A plain or volatile store releases no more than a relaxed one. */
 __attribute__((always_inline)) static inline void touch(const volatile void *address, size_t size,
                                                         bool writes) {
     Runtime *runtime = &tutor_runtime;
     if (--runtime->fuel < 0 || tutor_is_mapped(address) || runtime->races.on || runtime->unfair ||
         runtime->registered_count)
-        touch_slowly(ACCESS_OF(address, size, writes, false));
+        touch_slowly(ACCESS_OF(address, size, writes, writes));
     if (writes) tutor_writes(address);
 }
 

@@ -44,7 +44,7 @@ typedef enum {
     PTX_COMPUTE,       /* a pure function of src, done by `compute` */
     PTX_SPECIAL,       /* dst[0] = the special register `variant` */
     PTX_FRAME_ADDRESS, /* dst[0] = the generic address of byte `offset` of this frame */
-    PTX_LOAD,          /* dst[0..count) */
+    PTX_LOAD,          /* dst[0..count); src[1], if present, says where the value is kept */
     PTX_STORE,         /* src[1..count] */
     PTX_ATOMIC,        /* dst[0], absent for `red`; src[1], and src[2] for cas; `variant` is a PtxAtomic */
     PTX_FENCE,         /* `order` and `scope` */

@@ -99,8 +99,8 @@ bool device_exhausted_after_giving_up(const Device *device);
 /* Was there a read to which a stale schedule might have given an old value? */
 bool device_could_be_stale(const Device *device);
 
-/* What the host does to mapped memory while kernels run. Only an atomic can be relaxed: a plain access may be
- * volatile, and is taken to acquire or release. */
+/* What the host does to mapped memory while kernels run. A plain store is relaxed. A plain load may be
+ * volatile, and is taken to acquire. */
 typedef struct {
     uint64_t address, size;
     bool writes, relaxed;

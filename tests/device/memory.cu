@@ -28,6 +28,22 @@ __global__ void message(int *data, int *flag, int writer, int reader) {
     }
 }
 
+// The compiler reads `carry` in every thread, and then selects. The number is the thread that keeps it.
+// case hoisted 0 => clean
+// case hoisted 40 => fail data-race @hoisted
+__global__ void hoisted(int *data, int keeper, int rounds) {
+    __shared__ int carry;
+    if (threadIdx.x == 0) carry = data[0];
+    for (int round = 0; round < rounds; round++) {
+        int sum = round;
+        if (threadIdx.x == keeper) sum += carry; // @hoisted
+        data[threadIdx.x] = sum;
+        __syncthreads();
+        if (threadIdx.x == 63) carry = sum;
+        __syncthreads();
+    }
+}
+
 // Order passes through a barrier on each side, and through a third thread.
 // case relay => clean
 __global__ void relay(int *data, int *flags) {
@@ -272,6 +288,7 @@ int main(int, char **argv) {
     CASE(same_value) same_value<<<1, 64>>>(data, NUMBER(1));
     CASE(read_then_write) read_then_write<<<1, 96>>>(data);
     CASE(unwritten) unwritten<<<1, 32>>>(data, NUMBER(1));
+    CASE(hoisted) hoisted<<<1, 64>>>(ints(64), NUMBER(1), 3);
     CASE(uncleared) uncleared<<<1, 32>>>(raw);
     CASE(stray) stray<<<1, 256>>>(data, NUMBER(1));
     CASE(null) stray<<<1, 1>>>(NULL, 0);

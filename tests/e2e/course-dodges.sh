@@ -53,3 +53,5 @@ changed barrier-overshoot 's/THREADS = [0-9]*/THREADS = 512/; s/0) < target/0) !
 has "a hang that one large block hid is shown" "$out" "went past"
 changed agree-to-stop 's/for (int i = t; i < n; i += THREADS) list\[i\]/for (int i = 0; t == 0 \&\& i < n; i++) list[i]/'
 exits "one thread may load for the others" 0
+changed hidden-sync 's/Counter(\*feed.rows).store(\(.*\), .*release)/*feed.rows = \1/'
+has "a plain store is no signal to a kernel" "$out" "error: the host hands feed.pixels"

@@ -95,10 +95,15 @@ SCENARIO(fences_on_both_sides) {
 
 // expect: pass
 SCENARIO(volatile_on_the_host) {
-    to_kernel(RIGHT, [](Box *box) { box->data[40] = 1, *(volatile int *)&box->ready = 1; });
+    to_kernel(RIGHT, [](Box *box) { box->data[40] = 1, fence(), *(volatile int *)&box->ready = 1; });
     to_host(RIGHT, [](Box *box) {
         while (!*(volatile int *)&box->ready) continue;
     });
+}
+
+// expect: pass data-race no release at system scope
+SCENARIO(volatile_with_no_fence) {
+    to_kernel(RIGHT, [](Box *box) { box->data[40] = 1, *(volatile int *)&box->ready = 1; });
 }
 
 // expect: pass data-race no acquire at system scope
