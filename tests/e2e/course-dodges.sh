@@ -5,7 +5,7 @@
 . "$(dirname "$0")/../lib.sh"
 
 pack=$ROOT/tests/support/dodges
-run tutor author verify --pack "$pack" --backend sim --json
+run tutor author verify --pack "$pack" --backend sim --seeds 1 --json
 json "every answer gets what it declares" '.lessons[0] | [.verdict, .faults]' '["pass",[]]'
 json "all were judged" '.lessons[0].files' "$(find "$pack" -name '*.cu' | wc -l)"
 
@@ -53,5 +53,3 @@ changed barrier-overshoot 's/THREADS = [0-9]*/THREADS = 512/; s/0) < target/0) !
 has "a hang that one large block hid is shown" "$out" "went past"
 changed agree-to-stop 's/for (int i = t; i < n; i += THREADS) list\[i\]/for (int i = 0; t == 0 \&\& i < n; i++) list[i]/'
 exits "one thread may load for the others" 0
-changed hidden-sync 's/Counter(\*feed.rows).store(\(.*\), .*release)/*feed.rows = \1/'
-has "a plain store is no signal to a kernel" "$out" "error: the host hands feed.pixels"

@@ -7,8 +7,11 @@
 cp -r "$ROOT/tests/support/dodges" pack
 while IFS=: read -r file line wait; do
     sampled || continue
+    # Each schedule that sees a kernel's wait through takes the same paths, and is slow under the sanitizers.
+    fewer=()
+    [[ -n $SANITIZED && $file == device/* ]] && fewer=(--schedules 4)
     sed -i "s/^sizes = .*/sizes = $line/" pack/lessons/*/center/lesson.ini
-    run tutor check center --pack pack --backend sim --json --file "$ROOT/tests/$file"
+    run tutor check center --pack pack --backend sim "${fewer[@]}" --json --file "$ROOT/tests/$file"
     expected='["pass",false]'
     [[ $wait == *GIVES_UP* ]] && expected='["fail",true]'
     [[ $wait == *MAY_LEAVE* ]] && expected='["inconclusive",false]'
