@@ -84,7 +84,7 @@ static bool goes_through_data(const Evidence *evidence, Observation *seen, Solo 
     const HarnessBuffer *input = largest_data(evidence->call, false),
                         *any = largest_data(evidence->call, true);
     if (input && observed(seen, SOLO_TERMS[solo], input->name) * parts >= (int64_t)input->bytes) return true;
-    return any && solo <= SOLO_BLOCK && !evidence->lesson->host_work &&
+    return any && (solo == SOLO_THREAD || solo == SOLO_BLOCK) && !evidence->lesson->host_work &&
            observed(seen, SOLO_TERMS[solo], ALL_MEMORY) * parts >= (int64_t)any->bytes;
 }
 
@@ -96,7 +96,8 @@ static bool step_has_shrunk(const Evidence *evidence, Solo solo) {
 static Finding *shrunken_step(const Evidence *evidence, Solo solo) {
     if (!step_has_shrunk(evidence, solo)) return NULL;
     Finding *finding = rule_broken(SHRINKS[solo].rule, SHRINKS[solo].step);
-    finding_note(finding, "that is so in the kernel %s", observed_soloist(evidence->mine, solo));
+    finding_note(finding, "look at the kernel `%s`, and at its launch",
+                 observed_soloist(evidence->mine, solo));
     return finding;
 }
 
