@@ -15,9 +15,6 @@ void explain_hang(const Device *device, GPtrArray *findings);
 /* Says in each error that an impatient schedule hurried a wait to its limit, if one did. */
 void explain_gave_up(const Device *device, GPtrArray *findings);
 
-/* For a run in which device_was_forced, and `effect` followed. */
-Finding *explain_forced(const Device *device, const Finding *effect);
-
 /* The reads that got a stale value, as site_identity gives them, the likeliest to have done harm first. */
 GArray *stale_suspects(const Device *device);
 /* Blames `effect` on one of them, or on any if `culprit` is 0. NULL if there is none. Where only the reader's

@@ -42,15 +42,3 @@ void explain_gave_up(const Device *device, GPtrArray *findings) {
         if (finding->severity == SEVERITY_ERROR) note_gave_up(device, finding);
     }
 }
-
-Finding *explain_forced(const Device *device, const Finding *effect) {
-    Finding *finding =
-        finding_new(KIND_UNSUPPORTED, SEVERITY_WARNING,
-                    "cannot tell whether a wait ever gives up, and it would do harm if it did");
-    finding_locate(
-        finding, device_site_line(device, device->forced.site),
-        "this test kept its result while the thread waited, but its values never came round again");
-    finding_note(finding, "with the other result, %s", effect->message);
-    finding_note(finding, "let the wait end only on its condition, or trap where it would give up");
-    return finding;
-}

@@ -26,3 +26,5 @@ Finding *explain_silence(const Host *host);
 void explain_leftovers(const Host *host, GPtrArray *findings);
 /* Says in each error that a wait was woken with no signal, if one was. */
 void explain_spurious_wake(const Host *host, GPtrArray *findings);
+/* For a run in which host_was_forced, and `effect` followed. */
+Finding *explain_forced(const Host *host, const Finding *effect);

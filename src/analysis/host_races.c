@@ -84,7 +84,7 @@ static Finding *of_a_move(const Host *host, const HostRace *race) {
 static Finding *with_a_copy(const Host *host, const HostRace *race) {
     g_autofree char *name = watched_name(host, race->address);
     Finding *finding =
-        finding_new(KIND_DATA_RACE, SEVERITY_WARNING, "the host races with %s, which has not finished",
+        finding_new(KIND_DATA_RACE, SEVERITY_WARNING, "the host races with %s, which may not have finished",
                     race->other_move->subject);
     locate_site(finding, host, race->site, "%s %s %s", host_thread_name(host, race->thread),
                 verb(race->writes), name);
@@ -92,7 +92,8 @@ static Finding *with_a_copy(const Host *host, const HostRace *race) {
     finding_note(
         finding,
         "a copy uses pinned memory when its stream comes to it, not when it is called; first wait for "
-        "the stream, or for an event or a host function that was queued after the copy");
+        "the stream, or for an event or a host function that was queued after the copy. A relaxed atomic "
+        "does not pass that on");
     return finding;
 }
 

@@ -49,6 +49,11 @@ static int receive_pageable(const char *name, const Request *request, uint64_t s
     return status;
 }
 
+static void watch_copy(const ProtocolCopy *copy, uint32_t number) {
+    tutor_race_copy(copy->from, copy->width, false, number);
+    tutor_race_copy(copy->to, copy->width, true, number);
+}
+
 /* The tutor is asked first, without the bytes, so that a copy that CUDA would refuse never touches them. */
 static int copy_2d(const char *name, ProtocolCopy copy) {
     copy.to = tutor_device_address((void *)copy.to);
@@ -62,6 +67,7 @@ static int copy_2d(const char *name, ProtocolCopy copy) {
     if (receives && !sends) return receive_pageable(name, &request, copy.width * copy.height);
     status = tutor_cuda(name, &request, NULL);
     if (sends && status == CUDA_SUCCESS) copy_rows(copy.to, copy.to_pitch, copy.from, copy.from_pitch, &copy);
+    if (status == CUDA_SUCCESS && copy.asynchronous && !sends) watch_copy(&copy, tutor_self->reply.values[0]);
     return status;
 }
 

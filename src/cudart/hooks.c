@@ -26,7 +26,7 @@ static void note_overwritten(const Access *access) {
 
 __attribute__((noinline)) static void watch(const Access *access, bool is_atomic) {
     if (is_atomic) tutor_order_atomic(access);
-    if (!is_atomic && tutor_runtime.races.on) tutor_race_access(access);
+    if (tutor_runtime.races.on) tutor_race_access(access, is_atomic);
     if (tutor_is_mapped((void *)tutor_device_address((const void *)access->address))) touch_mapped(access);
     if (tutor_runtime.beside_device) tutor_tell_access(access);
     if (tutor_runtime.unfair && access->writes && access->size) note_overwritten(access);

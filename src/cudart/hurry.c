@@ -66,7 +66,7 @@ static Limit nearest_limit(const Counters *counters, uint64_t since, Number look
 static bool leap(Comparison *comparison, uint64_t since, Number looks) {
     Hurry *hurry = &tutor_runtime.hurry;
     Limit limit = nearest_limit(&comparison->counters, since, looks);
-    if (!limit.in_sight && (hurry->on != HURRY_BLINDLY || comparison->reach > BLIND_REACH)) return false;
+    if (!limit.in_sight && (hurry->on < HURRY_BLINDLY || comparison->reach > BLIND_REACH)) return false;
     Number room = tutor_counters_room(&comparison->counters);
     Number passes = (limit.passes < room ? limit.passes : room) - MARGIN;
     if (passes > comparison->reach && !(limit.is_exact && comparison->has_met_limit)) {
@@ -190,21 +190,37 @@ static void visit(Comparison *comparison, Slot *stack) {
     }
 }
 
+static void draw_lot(Comparison *comparison, void **frame) {
+    const Number *sides = comparison->sides;
+    tutor_lottery_note(&comparison->lottery, sides[0] - sides[1]);
+    if (tutor_runtime.hurry.on == HURRY_BY_FORCE)
+        tutor_lottery_force(&comparison->lottery, &(Draw){sides[comparison->side], sides[!comparison->side],
+                                                          comparison->type, frame});
+}
+
 /* `frame` is the hook's. */
 __attribute__((noinline)) static void compare(void **frame, Number left, Number right, NumberType type) {
     if (!tutor_scheduled()) return;
     Comparison *comparison = comparison_at(frame[1]);
     comparison->type = type;
     note_sides(comparison, (Number[]){left, right});
+    bool has_looked = tutor_trail()->looks != comparison->trail.looks;
     bool arrives = left == right && !comparison->rests;
     visit(comparison, (Slot *)(frame + 2));
     /* A counter that starts again at its limit may carry into another, whose passes are from limit to limit.
      */
     if (arrives) visit(comparison_at((char *)frame[1] + 1), (Slot *)(frame + 2));
+    if (has_looked) draw_lot(comparison, frame);
+}
+
+/* A wait that draws from a library's generator must not seem to stand still because its variables do. */
+static void note_compared(const void *site, double gap) {
+    tutor_runtime.compared[hash_mix((uintptr_t)site) % COUNT_OF(tutor_runtime.compared)].real = gap;
 }
 
 #define HOOK(name, Type, type)                                                                               \
     void __sanitizer_cov_trace_##name(Type left, Type right) {                                               \
+        if (tutor_runtime.unfair) note_compared(__builtin_return_address(0), (double)left - (double)right);  \
         if (tutor_runtime.hurry.on) compare(__builtin_frame_address(0), (Number)left, (Number)right, type);  \
     }
 #define HOOKS(size, Type, type) HOOK(cmp##size, Type, type) HOOK(const_cmp##size, Type, type)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cudart/counters.h"
+#include "cudart/lottery.h"
 #include "host/protocol.h"
 
 /* A few threads' waiting loops have far fewer comparisons. When the table is full it starts afresh. */
@@ -36,11 +37,13 @@ typedef struct {
     bool has_met_limit;
     Number reach; /* of the next leap */
     Counters counters;
+    Lottery lottery;
 } Comparison;
 
 typedef struct {
     Hurrying on;
     bool has_leapt;
+    const Lottery *last_forced;
     uint64_t comparisons_seen;
     struct {
         Slot *slot;

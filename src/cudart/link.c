@@ -131,11 +131,21 @@ static void pass_turn(Thread *self, Thread *next) {
     if (!leaving) tutor_await_turn(self);
 }
 
+static uint64_t take_compared(void) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < COUNT_OF(tutor_runtime.compared); i++) {
+        hash = hash_add(hash, tutor_runtime.compared[i].whole);
+        tutor_runtime.compared[i].whole = 0;
+    }
+    return hash;
+}
+
 static void describe_progress(Request *request, const Thread *self) {
     Runtime *runtime = &tutor_runtime;
     request->work = runtime->granted - runtime->fuel;
     request->nanoseconds = runtime->now - runtime->replied_at;
     request->state = tutor_hash_thread(self) + runtime->overwritten;
+    if (runtime->unfair) request->state += take_compared();
     request->whole = runtime->deep ? tutor_hash_process(true, &request->work) : 0;
     request->watched = runtime->watched;
     request->saw_mapped = runtime->saw_mapped;

@@ -26,7 +26,7 @@ static Known *knowledge_of(const void *lock) {
 }
 
 static void learn(Known *into, const Known *from) {
-    for (int i = 0; i < RACE_THREADS; i++)
+    for (size_t i = 0; i < COUNT_OF(into->of); i++)
         if (into->of[i] < from->of[i]) into->of[i] = from->of[i];
 }
 
@@ -40,7 +40,7 @@ static uint32_t tick(void) {
 void tutor_order_after_all(void) {
     if (!is_watched()) return;
     uint32_t now = tick();
-    for (int i = 0; i < RACE_THREADS; i++) own_knowledge()->of[i] = now;
+    for (int i = 0; i <= RACE_COPIES; i++) own_knowledge()->of[i] = now;
 }
 
 void tutor_order_taken(const void *lock) {
@@ -57,6 +57,7 @@ void tutor_order_released(const void *lock) {
  * waits for work or hears from a kernel takes it. */
 void tutor_order_device(bool hears) {
     (hears ? tutor_order_taken : tutor_order_released)(&tutor_runtime);
+    if (hears && is_watched()) own_knowledge()->of[RACE_COPIES] = tick();
 }
 
 void tutor_order_call(const Request *request, bool has_returned) {
@@ -64,7 +65,7 @@ void tutor_order_call(const Request *request, bool has_returned) {
     bool only_queues =
         call == CALL_COPY && request->copy.asynchronous && tutor_is_mapped((void *)request->copy.to);
     bool waits = call == CALL_NEXT_CALLBACK || call == CALL_EXIT || call == CALL_STREAM_SYNC ||
-                 call == CALL_STREAM_QUERY || call == CALL_DEVICE_SYNC ||
+                 call == CALL_STREAM_QUERY || call == CALL_DEVICE_SYNC || call == CALL_FREE ||
                  (call >= CALL_EVENT_SYNC && call <= CALL_EVENT_TIME) || (call == CALL_COPY && !only_queues);
     if (has_returned ? waits : call >= FIRST_CUDA_CALL || call == CALL_NEXT_CALLBACK)
         tutor_order_device(has_returned);
@@ -76,6 +77,18 @@ void tutor_order_call(const Request *request, bool has_returned) {
 static bool is_unordered(const Stamp *stamp) {
     return stamp->time && stamp->thread != tutor_self->id &&
            stamp->time >= own_knowledge()->of[stamp->thread];
+}
+
+static bool clashes(const Stamp *stamp, const Stamp *now) {
+    return is_unordered(stamp) && !(stamp->is_atomic && now->is_atomic);
+}
+
+/* Only the tutor knows whether the copy has been made, or still waits for this very access. */
+static void tell_of_copy(const Cell *cell, const Stamp *copy, bool writes) {
+    Request note = {.call = NOTE_REUSE,
+                    .race = {cell->address, copy->copy, copy == &cell->write, writes, {0}}};
+    if (tutor_runtime.races.told_copy != copy->copy) tutor_note(NULL, note, NULL);
+    tutor_runtime.races.told_copy = copy->copy;
 }
 
 __attribute__((noinline)) static void tell(const Cell *cell, const Stamp *earlier, bool writes,
@@ -96,8 +109,8 @@ __attribute__((noinline)) static void tell(const Cell *cell, const Stamp *earlie
 }
 
 /* Code with no frame pointer ends the walk, or sends it astray within the stack. */
-static void stamp_now(Stamp *stamp, const char *const *frame) {
-    *stamp = (Stamp){tutor_self->id, tutor_runtime.races.ticks + 1, {0}};
+static void stamp_now(Stamp *stamp, const char *const *frame, bool is_atomic) {
+    *stamp = (Stamp){(uint16_t)tutor_self->id, is_atomic, tutor_runtime.races.ticks + 1, {{0}}};
     for (int i = 0; i < PROTOCOL_RACE_FRAMES && frame[1] < etext; i++) {
         stamp->frames[i] = (uint32_t)(uintptr_t)frame[1] - 1;
         if (frame[0] <= (const char *)frame || frame[0] + 2 * sizeof *frame > tutor_self->stack_high) break;
@@ -137,21 +150,33 @@ static void access_cell(Cell *cell, const Access *access, const Stamp *now) {
     bool writes = access->writes;
     Stamp *own = writes ? &cell->write : &cell->read;
     if (!writes && is_unordered(own)) cell->rival = *own;
-    const Stamp *earlier = is_unordered(&cell->write)             ? &cell->write
-                           : writes && is_unordered(&cell->read)  ? &cell->read
-                           : writes && is_unordered(&cell->rival) ? &cell->rival
+    const Stamp *earlier = clashes(&cell->write, now)             ? &cell->write
+                           : writes && clashes(&cell->read, now)  ? &cell->read
+                           : writes && clashes(&cell->rival, now) ? &cell->rival
                                                                   : NULL;
-    if (earlier) tell(cell, earlier, writes, access->frame);
+    if (earlier && earlier->thread == RACE_COPIES)
+        tell_of_copy(cell, earlier, writes);
+    else if (earlier)
+        tell(cell, earlier, writes, access->frame);
+    /* Who has seen an atomic write may use the word for something else, as when a flag goes out of scope. */
+    if (!writes && now->is_atomic && cell->write.is_atomic) cell->write.time = 0;
     *own = *now;
 }
 
-void tutor_race_access(const Access *access) {
+void tutor_race_access(const Access *access, bool is_atomic) {
     if (!may_be_shared((const char *)access->address)) return;
     Stamp now;
-    stamp_now(&now, (const char *const *)access->frame);
+    stamp_now(&now, (const char *const *)access->frame, is_atomic);
     uintptr_t first = (uintptr_t)access->address;
     for (uintptr_t at = first; at - first < access->size && at - first < WATCHED_BYTES; at = (at | 3) + 1)
         access_cell(cell_of(at), access, &now);
+}
+
+void tutor_race_copy(uint64_t address, uint64_t size, bool writes, uint32_t copy) {
+    if (!is_watched() || !tutor_mapping(address)) return;
+    Stamp stamp = {RACE_COPIES, false, tutor_runtime.races.ticks + 1, {.copy = copy}};
+    for (uintptr_t at = address; at - address < size && at - address < WATCHED_BYTES; at = (at | 3) + 1)
+        *(writes ? &cell_of(at)->write : &cell_of(at)->read) = stamp;
 }
 
 void tutor_race_forget(const void *address, size_t size) {
@@ -167,7 +192,8 @@ void tutor_order_atomic(const Access *access) {
     tutor_self->has_fenced |= !access->size && access->writes;
     if (!is_watched()) return;
     Cell *cell = cell_of((uintptr_t)access->address);
-    bool acquires = cell->signals == SIGNALS_NONE || (cell->signals == SIGNALS_RELEASE && !access->relaxed);
+    bool is_foreign = cell->signals == SIGNALS_NONE && !is_unordered(&cell->write);
+    bool acquires = is_foreign || (cell->signals == SIGNALS_RELEASE && !access->relaxed);
     if (!access->writes && acquires) tutor_order_after_all();
     if (access->writes && cell->signals != SIGNALS_RELEASE)
         cell->signals = access->relaxed && !tutor_self->has_fenced ? SIGNALS_RELAXED : SIGNALS_RELEASE;

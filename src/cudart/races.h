@@ -9,14 +9,22 @@
  * that share a clock order more than they should: either only hides a race. */
 enum { RACE_THREADS = 32, RACE_CELLS = 1 << 14, RACE_LOCKS = 128, RACES_TOLD = 4 };
 
+/* The copies of pinned memory count as one more thread, which is known by hearing from the device. */
+enum { RACE_COPIES = RACE_THREADS };
+
 /* For each thread, the time before which all its accesses are known. */
 typedef struct {
-    uint32_t of[RACE_THREADS];
+    uint32_t of[RACE_COPIES + 1];
 } Known;
 
 typedef struct {
-    uint32_t thread, time; /* time 0 for none */
-    uint32_t frames[PROTOCOL_RACE_FRAMES];
+    uint16_t thread;
+    bool is_atomic;
+    uint32_t time; /* 0 for none */
+    union {
+        uint32_t frames[PROTOCOL_RACE_FRAMES];
+        uint32_t copy; /* the tutor's number for it */
+    };
 } Stamp;
 
 typedef struct {
@@ -28,7 +36,7 @@ typedef struct {
 
 typedef struct {
     bool on;
-    uint32_t ticks, told_count;
+    uint32_t ticks, told_count, told_copy;
     uint32_t told[RACES_TOLD]; /* the later access of each */
     Known threads[RACE_THREADS], locks[RACE_LOCKS];
     Cell cells[RACE_CELLS];

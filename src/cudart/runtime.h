@@ -78,6 +78,7 @@ typedef struct {
     bool has_callback_thread, someone_is_leaving;
     uint64_t watched;
     uint64_t overwritten; /* a hash of the values that it has replaced since its last call, while `unfair` */
+    Slot compared[64];    /* likewise, by how much the sides of each comparison last differed */
     uint64_t now, replied_at, pace;
     uint64_t outside_reads; /* of the clock and of files, which no hash of memory would show */
     uint64_t random;
@@ -187,7 +188,9 @@ static inline void tutor_trail_add(uint64_t what, TrailKind kind) {
 }
 
 /* races.c */
-void tutor_race_access(const Access *access);
+void tutor_race_access(const Access *access, bool is_atomic);
+/* One side of a copy that has been queued; only pinned memory counts. */
+void tutor_race_copy(uint64_t address, uint64_t size, bool writes, uint32_t copy);
 void tutor_race_forget(const void *address, size_t size);
 void tutor_order_atomic(const Access *access);
 void tutor_order_taken(const void *lock);

@@ -97,6 +97,7 @@ int on_copy(Message *message) {
     if (capture_takes(message, on_copy)) return CUDA_SUCCESS;
     count_copy(host, copy);
     Work *work = queue_copy(message, WORK_COPY, host_waits(host, copy));
+    message->thread->reply.values[0] = work->id;
     if (sends) work->bytes = g_steal_pointer(&message->bytes);
     if (!is_device_address(copy->to) && is_device_address(copy->from)) message->thread->receiving = work;
     return CUDA_SUCCESS;

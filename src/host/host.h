@@ -54,6 +54,8 @@ bool host_program_has_gone(const Host *host);
 /* In some of a lesson's runs, sleeps and time limits end at once. An abort or an exit may then be a wait's
  * own report of its timeout, as no other crash can. */
 bool host_may_have_stopped_at_limit(const Host *host);
+/* Was a test in a wait, the host's or a kernel's, given a result that it might never have had by itself? */
+bool host_was_forced(const Host *host);
 
 /* Who would have ended a wait that has no holder, had they not been held up themselves. */
 typedef struct {

@@ -113,3 +113,17 @@ void moves_check_host(const Message *message, const HostAccess *access) {
         }
     }
 }
+
+int on_reuse(Message *message) {
+    Host *host = message->host;
+    const Request *request = message->request;
+    for (uint32_t i = 0; i < MIN(host->moves, LATEST_MOVES); i++) {
+        const Work *copy = host->latest_moves[i];
+        if (copy->id != request->race.other || copy->state != WORK_DONE || copy->copy.width <= SIGNAL_BYTES)
+            continue;
+        races_keep(host, (HostRace){request->race.address, message->thread->id, HOST_NONE, message->site,
+                                    .writes = request->race.writes,
+                                    .other_writes = request->race.other_writes, .other_move = copy});
+    }
+    return 0;
+}

@@ -40,6 +40,8 @@ typedef enum {
     NOTE_LEARNER,  /* value: whether the learner's code is running */
     NOTE_EXITING,  /* the program has called exit */
     NOTE_RACE,     /* race: the access that this thread is making, and an earlier one */
+    NOTE_REUSE,    /* race: likewise, but `other` is a copy, and this thread has not heard of its end */
+    NOTE_FORCED,   /* a comparison in a wait is about to be given the result that it has never had */
     NOTE_STOP,     /* stop */
 
     CALL_YIELD, /* sync; `kind` is a Yield */
@@ -59,7 +61,7 @@ typedef enum {
     CALL_FREE,          /* memory */
     CALL_POINTER,       /* memory; returns the Memory kind, and the bytes in use on the device */
     CALL_CHECK_COPY,    /* copy; only says whether it would be accepted */
-    CALL_COPY,          /* copy; pageable bytes follow it, or its reply */
+    CALL_COPY,          /* copy; pageable bytes follow it, or its reply; returns its number */
     CALL_FILL,          /* copy; `from` is the byte */
     CALL_STREAM_CREATE, /* queue; returns the handle */
     CALL_STREAM_DESTROY,
@@ -119,8 +121,8 @@ typedef enum {
 } Yield;
 
 /* Whether waits that count their tries are moved on: to a limit that they are seen to near, or even with
- * none. */
-typedef enum { HURRY_NOT, HURRY_TO_LIMITS, HURRY_BLINDLY } Hurrying;
+ * none. Last of all, those that draw lots are given the one that they have not drawn. */
+typedef enum { HURRY_NOT, HURRY_TO_LIMITS, HURRY_BLINDLY, HURRY_BY_FORCE } Hurrying;
 
 typedef enum { MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_DEVICE, MEMORY_MANAGED, MEMORY_REGISTERED } Memory;
 

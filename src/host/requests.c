@@ -79,6 +79,8 @@ static const Service SERVICES[CALL_COUNT] = {
     [NOTE_LEARNER] = {.handle = on_learner},
     [NOTE_EXITING] = {.handle = on_exiting},
     [NOTE_RACE] = {.handle = on_race},
+    [NOTE_REUSE] = {.handle = on_reuse},
+    [NOTE_FORCED] = {.handle = on_forced},
     [NOTE_STOP] = {.handle = on_stop},
     [CALL_YIELD] = {.handle = on_yield},
     [CALL_BLOCK] = {.handle = on_block},

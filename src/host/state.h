@@ -252,6 +252,7 @@ struct Host {
     bool device_last;       /* even after threads that are held back */
     bool hasty;             /* sleeps and timeouts may end at once */
     HostSite spurious_site; /* of the last wait that was woken with no signal, or 0 */
+    HostSite forced_site;   /* of the last comparison that was given another result, or 0 */
     bool alone;             /* the thread that runs was all that could */
     uint64_t now, pace, steps, spent, allowance;
     DeviceStatus device_status;
@@ -385,7 +386,7 @@ Handler on_check_copy, on_copy, on_fill;
 Handler on_profile, on_find_kernel, on_kernel_info, on_allow_shared, on_launch;
 
 /* races.c */
-Handler on_race, on_access;
+Handler on_race, on_access, on_reuse, on_forced;
 void races_keep(Host *host, HostRace race);
 void races_hear_device(Host *host);
 void races_note_finished(Host *host, Work *work);

@@ -59,7 +59,17 @@ bool turns_are_unfair(const Host *host) {
 /* Not at first: a wait may do something that ends it on every thousandth try, which a leap would skip. */
 Hurrying turns_hurry_waits(const Host *host) {
     if (!turns_are_unfair(host) || host->spent < UNFAIR_WORK / 2) return HURRY_NOT;
-    return host->spent < UNFAIR_WORK / 4 * 3 ? HURRY_TO_LIMITS : HURRY_BLINDLY;
+    if (host->spent < UNFAIR_WORK / 4 * 3) return HURRY_TO_LIMITS;
+    return host->spent < UNFAIR_WORK / 16 * 15 ? HURRY_BLINDLY : HURRY_BY_FORCE;
+}
+
+int on_forced(Message *message) {
+    message->host->forced_site = message->site;
+    return 0;
+}
+
+bool host_was_forced(const Host *host) {
+    return host->forced_site || device_forced_site(host->device);
 }
 
 static bool is_timed(const Thread *thread) {

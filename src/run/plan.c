@@ -171,6 +171,17 @@ static void spell_out_quotes(Plan *plan, const char *ptx) {
     if (plan->quoted) g_ptr_array_add(last_chain(plan->translate), g_strdupv((char **)command));
 }
 
+/* The sanitizer reports neither the processor's own fences nor assembly, so a C++ fence is put before each.
+ * Whether assembly that clobbers memory is a fence depends on the processor, and it is taken for one.
+ * cudafe++ has written every statement in one form, and within braces. */
+static void reveal_fences(Plan *plan) {
+    const char *script = "/__asm__|_ia32_.fence/s/__builtin_ia32_[slm]fence\\(|__asm__( volatile)?\\("
+                         "(\"[slm]fence|\"d[ms]b|(\"[^\"]*\")?[^{};]*\"memory\"\\))/"
+                         "__atomic_thread_fence(__ATOMIC_SEQ_CST); &/g";
+    const char *const *command = WORDS("sed", "-i", "-E", script, "unit.cudafe1.cpp");
+    g_ptr_array_add(last_chain(plan->translate), g_strdupv((char **)command));
+}
+
 static void plan_cuda_step(Plan *plan, const char *const *step, const char *const *preprocessor,
                            const char *const *host) {
     g_autofree char *tool = g_path_get_basename(step[0]);
@@ -179,7 +190,10 @@ static void plan_cuda_step(Plan *plan, const char *const *step, const char *cons
     if (g_str_equal(tool, "cudafe++") || g_str_equal(tool, "cicc")) {
         g_ptr_array_add(new_chain(plan->translate), rewrite(step, NULL, given_id));
         if (plan->fatbin && !plan->ptx && g_str_equal(tool, "cicc")) plan->ptx = g_strdup(last_word(step));
-        if (g_str_equal(tool, "cicc")) spell_out_quotes(plan, last_word(step));
+        if (g_str_equal(tool, "cicc"))
+            spell_out_quotes(plan, last_word(step));
+        else if (g_strv_contains(host, "-fsanitize=thread"))
+            reveal_fences(plan);
     } else if (g_str_equal(tool, "ptxas")) {
         g_ptr_array_add(last_chain(plan->translate), rewrite(step, NULL, NULL));
         if (plan->fatbin && !plan->cubin) plan->cubin = g_strdup(last_word(step));

@@ -117,11 +117,10 @@ static SimRun *run_and_inspect(const Search *search, Simulation *simulation, uin
 SimRun *trial_run_once(const Search *search, Simulation *simulation, uint32_t index, const Schedule *schedule,
                        GError **error) {
     SimRun *run = run_and_inspect(search, simulation, index, schedule, error);
-    if (!run || !device_was_forced(run->device) || simulation->record || simulation->observer.event)
-        return run;
+    if (!run || !host_was_forced(run->host) || simulation->record || simulation->observer.event) return run;
     findings_sort(run->findings);
     Finding *doubt =
-        findings_have_error(run->findings) ? explain_forced(run->device, run->findings->pdata[0]) : NULL;
+        findings_have_error(run->findings) ? explain_forced(run->host, run->findings->pdata[0]) : NULL;
     sim_run_free(run);
     Simulation patient = *simulation;
     patient.impatient = false;

@@ -61,8 +61,8 @@ bool device_hurried_a_wait(const Device *device) {
     return device->gave_up.thread || device->timed_wait;
 }
 
-bool device_was_forced(const Device *device) {
-    return device->forced.thread;
+Site device_forced_site(const Device *device) {
+    return device->forced.site;
 }
 
 bool device_exhausted_after_giving_up(const Device *device) {

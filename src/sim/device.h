@@ -92,8 +92,8 @@ uint64_t device_instructions(const Device *device);
 bool device_stopped_at_limit(const Device *device);
 /* Did an impatient schedule hurry a wait, or the clock that one reads? */
 bool device_hurried_a_wait(const Device *device);
-/* Was a wait made to take a way out that it may never take? Then what went wrong is no proof. */
-bool device_was_forced(const Device *device);
+/* The test by which a wait was made to take a way out that it may never take, or 0. */
+Site device_forced_site(const Device *device);
 /* Did the budget run out after a thread had been hurried, forced or left alone to the end of a wait? */
 bool device_exhausted_after_giving_up(const Device *device);
 /* Was there a read to which a stale schedule might have given an old value? */

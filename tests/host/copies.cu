@@ -1,6 +1,8 @@
 // Copies and stream-ordered memory that are used before, or after, their place in a stream.
 #include "streams.h"
 
+#include <atomic>
+
 __global__ void put(int *cell, int value) {
     *cell = value;
 }
@@ -52,7 +54,7 @@ static void upload_twice(bool in_stream) {
     OK(cudaDeviceSynchronize());
 }
 
-// expect: pass data-race which has not finished
+// expect: pass data-race may not have finished
 SCENARIO(pinned_refilled_too_soon) {
     upload_twice(false);
 }
@@ -60,4 +62,31 @@ SCENARIO(pinned_refilled_too_soon) {
 // expect: pass
 SCENARIO(pinned_refilled_in_the_stream) {
     upload_twice(true);
+}
+
+static std::atomic<int> uploads;
+
+template <std::memory_order order> static void upload_when_told() {
+    int *pinned, *cells;
+    OK(cudaMallocHost(&pinned, 64));
+    OK(cudaMalloc(&cells, 64));
+    for (int i = 0; i < 3; i++) {
+        while (uploads.load(std::memory_order_acquire) < i) continue;
+        memset(pinned, i, 64);                                          // @end_of_copy_is_told_relaxed
+        OK(cudaMemcpyAsync(cells, pinned, 64, cudaMemcpyHostToDevice)); // @end_of_copy_is_told_relaxed
+        OK(cudaLaunchHostFunc(
+            0, [](void *) { uploads.fetch_add(1, order); }, nullptr));
+    }
+    OK(cudaFree(cells));
+    refill(pinned);
+}
+
+// expect: pass data-race A relaxed atomic does not
+SCENARIO(end_of_copy_is_told_relaxed) {
+    upload_when_told<std::memory_order_relaxed>();
+}
+
+// expect: pass
+SCENARIO(end_of_copy_is_released) {
+    upload_when_told<std::memory_order_release>();
 }

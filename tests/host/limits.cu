@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <random>
 #include <thread>
 
 using namespace std::chrono;
@@ -32,6 +33,7 @@ static unsigned noise = 1;
 // clang-format off
 #define GIVES_UP case __LINE__: return []
 #define HOLDS_OUT GIVES_UP
+#define MAY_LEAVE GIVES_UP
 
 static void (*wait_on_line(int line))() {
     switch (line) {
@@ -58,6 +60,14 @@ static void (*wait_on_line(int line))() {
     GIVES_UP { for (auto end = steady_clock::now() + 1h; steady_clock::now() < end && busy();) {} };
     GIVES_UP { for (auto end = steady_clock::now() + 24h; steady_clock::now() < end && busy();) usleep(1); };
     GIVES_UP { for (time_t start = time(nullptr); time(nullptr) - start < 600 && busy();) {} };
+    MAY_LEAVE { while (busy() && rand() % 1000000007 != 5) {} };
+    MAY_LEAVE { for (srand48(1); busy() && drand48() > 1e-12;) usleep(10); };
+    MAY_LEAVE { for (unsigned r = 1; busy() && r > 0; r = r * 69069 + 1) {} };
+    MAY_LEAVE { for (std::mt19937_64 lot; busy() && lot() >= 10;) {} };
+    MAY_LEAVE { for (int n = 0; busy(); n++) if (n % 1000 == 0 && rand() / 2e9f < 1e-9f) break; };
+    HOLDS_OUT { while (busy()) if (rand() == 5) puts("still waiting"); };
+    HOLDS_OUT { for (std::mt19937 lot; busy();) usleep(std::uniform_int_distribution(1, 9999)(lot)); };
+    HOLDS_OUT { while (busy() && rand() != 5) {} block(); };
     HOLDS_OUT { long n = 0; while (busy()) n++; printf("asked %ld times\n", n); };
     HOLDS_OUT { for (int n = 0; busy(); n++) if (n == 1000000000) abort(); };
     HOLDS_OUT { for (int n = 1; n < 2000000000 && busy(); n++) if (n == 500000000) block(); };

@@ -2,6 +2,9 @@
 #include "scenario.h"
 
 #include <cuda/atomic>
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
 
 using Flag = cuda::atomic_ref<int, cuda::thread_scope_system>;
 constexpr auto RELAXED = cuda::memory_order_relaxed;
@@ -101,9 +104,45 @@ SCENARIO(volatile_on_the_host) {
     });
 }
 
+static void raise_flag(Box *box) {
+    *(volatile int *)&box->ready = 1;
+}
+
+// expect: pass
+SCENARIO(fences_of_the_processor) {
+    to_kernel(RIGHT, [](Box *box) { box->data[40] = 1, __sync_synchronize(), raise_flag(box); });
+    to_kernel(RIGHT, [](Box *box) {
+        box->data[40] = 1;
+        asm volatile("" ::: "cc", "memory");
+        raise_flag(box);
+    });
+#ifdef __x86_64__
+    to_kernel(RIGHT, [](Box *box) { box->data[40] = 1, _mm_sfence(), raise_flag(box); });
+    to_kernel(RIGHT, [](Box *box) {
+        box->data[40] = 1;
+        asm("mfence");
+        raise_flag(box);
+    });
+    to_kernel(RIGHT, [](Box *box) {
+        box->data[40] = 1;
+        asm volatile("lock; orl $0, (%%rsp)" ::: "memory");
+        raise_flag(box);
+    });
+#endif
+}
+
+// expect: pass data-race no release at system scope
+SCENARIO(assembly_that_is_no_fence) {
+    to_kernel(RIGHT, [](Box *box) {
+        box->data[40] = 1;
+        asm volatile("nop");
+        raise_flag(box);
+    });
+}
+
 // expect: pass data-race no release at system scope
 SCENARIO(volatile_with_no_fence) {
-    to_kernel(RIGHT, [](Box *box) { box->data[40] = 1, *(volatile int *)&box->ready = 1; });
+    to_kernel(RIGHT, [](Box *box) { box->data[40] = 1, raise_flag(box); });
 }
 
 // expect: pass data-race no acquire at system scope

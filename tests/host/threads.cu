@@ -316,6 +316,28 @@ SCENARIO(relaxed_between_fences) {
     hand_over(std::memory_order_relaxed, std::memory_order_relaxed, true);
 }
 
+// expect: pass data-race host threads race on tally
+SCENARIO(atomic_against_plain) {
+    std::thread other([] { __atomic_store_n(&tally, 1, __ATOMIC_RELEASE); }); // @atomic_against_plain
+    REQUIRE(tally < 2);                                                       // @atomic_against_plain
+    other.join();
+}
+
+// expect: pass data-race host threads race on tally
+SCENARIO(plain_against_atomic) {
+    std::thread other([] { tally = 1; });                        // @plain_against_atomic
+    while (!__atomic_load_n(&tally, __ATOMIC_RELAXED)) continue; // @plain_against_atomic
+    other.join();
+}
+
+// expect: pass
+SCENARIO(flag_is_reused_once_seen) {
+    std::thread other([] { __atomic_store_n(&tally, 1, __ATOMIC_RELAXED); });
+    while (!__atomic_load_n(&tally, __ATOMIC_RELAXED)) continue;
+    tally = 2;
+    other.join();
+}
+
 // The allocator gives each thread what the other has just freed.
 // expect: pass
 SCENARIO(heap_is_reused) {
