@@ -104,7 +104,8 @@ static void name_label(const Host *host, const GArray *labels, Label *label) {
                             "^(?!.*" ALLOCATOR ".*" ALLOCATOR ").*" ALLOCATOR "\\s*"
                             "(?:\\([^()]*\\)\\s*|\\w+_cast<[^()]*>\\s*\\()?&?\\s*" EXPRESSION "\\s*[,)]");
     label->element_size = name ? element_size(host, at, name) : 0;
-    label->name = name || !at.file ? name : g_strdup_printf("the memory allocated on line %u", at.line);
+    const char *how = in_helper ? "by the call on" : "on";
+    label->name = name || !at.file ? name : g_strdup_printf("the memory allocated %s line %u", how, at.line);
 }
 
 static Label *label_at(GArray *labels, uint64_t site) {

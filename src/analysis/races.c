@@ -64,6 +64,17 @@ static void note_what_is_missing(const Device *device, Finding *finding, const F
         finding_note(finding, "no barrier, and no release and acquire, lies between them");
 }
 
+static void note_missing_acquire(const Device *device, Finding *finding, const Fault *fault) {
+    if (device->narrow_acquire && !same_block(fault->actor.thread, fault->other.thread))
+        finding_note(finding,
+                     "the writer is in another block, and the acquire or fence for line %u reaches only its "
+                     "own, so it counts as none: both sides need a scope that includes the other",
+                     device_site_line(device, device->narrow_acquire).line);
+    else
+        finding_note(finding, "the writer did fence, and today's GPUs forgive this, but only a fence or an "
+                              "acquire on this side too promises the order");
+}
+
 /* PTX allows volatile accesses in any order. These are the cases in which the code plainly needs one. */
 static Finding *volatile_error(const Device *device, const Fault *fault, const char *memory) {
     if (fault->kind != FAULT_VOLATILE || fault->released) return NULL;
@@ -115,8 +126,7 @@ static Finding *headline(const Device *device, const Fault *fault, const char *m
     } else if (fault->released) {
         finding = finding_new(KIND_DATA_RACE, SEVERITY_WARNING,
                               "%s is used with no acquire after the signal that it is ready", memory);
-        finding_note(finding, "the writer did fence, and today's GPUs forgive this, but only a fence or an "
-                              "acquire on this side too promises the order");
+        note_missing_acquire(device, finding, fault);
     } else {
         finding = finding_new(KIND_DATA_RACE, SEVERITY_ERROR,
                               "threads race on %s: nothing orders these two accesses", memory);

@@ -53,11 +53,24 @@ static char *measured_sources(const Lesson *lesson) {
     return g_strdup_printf("%.16s %.16s", starter ? starter : "", harness ? harness : "");
 }
 
+static char *measured_sizes(const Lesson *lesson) {
+    GString *text = g_string_new(NULL);
+    const GArray *lists[] = {lesson->sizes, lesson->gpu_sizes};
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
+        for (guint i = 0; i < lists[list]->len; i++)
+            g_string_append_printf(text, "%u;", g_array_index(lists[list], uint32_t, i));
+    return g_string_free(text, false);
+}
+
+/* A record need not name its sizes. */
 bool gpu_record_is_current(const Lesson *lesson) {
     g_autofree char *path = record_path(lesson), *now = measured_sources(lesson);
     g_autoptr(GKeyFile) record = text_read_key_file(path, NULL);
     g_autofree char *then = record ? g_key_file_get_string(record, GROUP, "sources", NULL) : NULL;
-    return g_strcmp0(now, then) == 0;
+    if (g_strcmp0(now, then) != 0) return false;
+    g_autofree char *sizes = measured_sizes(lesson),
+                    *recorded = g_key_file_get_string(record, GROUP, "sizes", NULL);
+    return !recorded || g_str_equal(sizes, recorded);
 }
 
 static Result *run_on_gpu(const Lesson *lesson, const char *file, const JudgeOptions *options,
@@ -79,11 +92,12 @@ static bool start_record(GKeyFile *record, const Lesson *lesson, const JudgeOpti
                     result->gpu.reason);
         return false;
     }
-    g_autofree char *sources = measured_sources(lesson);
+    g_autofree char *sources = measured_sources(lesson), *sizes = measured_sizes(lesson);
     g_key_file_set_integer(record, GROUP, "format", RECORD_FORMAT);
     g_key_file_set_string(record, GROUP, "device", result->gpu.device);
     g_key_file_set_string(record, GROUP, "toolkit", result->toolkit_version);
     g_key_file_set_string(record, GROUP, "sources", sources);
+    g_key_file_set_string(record, GROUP, "sizes", sizes);
     g_key_file_set_comment(record, NULL, NULL, " Written by `author record`.", NULL);
     return true;
 }

@@ -6,5 +6,5 @@
 /* Runs the reference once and the starter `runs` times on a real GPU, and writes the record. Returns it as a
  * sentence, which the caller frees. It is an error if the reference does not pass there. */
 char *gpu_record_measure(const Lesson *lesson, uint32_t runs, const JudgeOptions *options, GError **error);
-/* False if there is no record, or the starter or harness has changed since it was measured. */
+/* False if there is no record, or the starter, harness or sizes have changed since it was measured. */
 bool gpu_record_is_current(const Lesson *lesson);

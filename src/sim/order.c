@@ -116,6 +116,7 @@ void order_fence(const Step *step) {
     }
     FOR_LANES(lane, step->lanes) {
         LaneOrder *order = lane_order(warp, lane);
+        if (!wide && order->sight.seen && !order->sight.near) step->device->narrow_acquire = step->site;
         if (step->instr->order != PTX_RELEASE) acquire_seen(step->device, &order->sight, &order->sight, wide);
         knowledge_join_again(&step->device->memos[2], &order->sight.known, common.known);
         if (in_line) knowledge_join(&step->device->fenced, order->sight.known);
@@ -142,6 +143,7 @@ void order_observe(const Step *step, unsigned lane, const Word *word, bool mappe
     Sight *sight = &lane_order(step->warp, lane)->sight;
     bool acquires = step->instr->order == PTX_ACQUIRE || step->instr->order == PTX_ACQ_REL;
     bool wide = acquires && step->instr->scope != PTX_SCOPE_BLOCK;
+    if (acquires && !wide && far && !near) device->narrow_acquire = step->site;
     knowledge_join_again(&device->memos[0], wide ? &sight->known : &sight->seen, far);
     knowledge_join_again(&device->memos[1], acquires ? &sight->known : &sight->near, near);
 }

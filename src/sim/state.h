@@ -274,6 +274,7 @@ struct Device {
     GArray *tickets; /* of Ticket, or NULL */
     GHashTable *fault_index;
     Site narrow_release;  /* the last one in global memory whose scope was only its block */
+    Site narrow_acquire;  /* likewise, the last that came after another block's release */
     Knowledge *told_host; /* all that was released through mapped memory */
     Mapped mapped;
     /* See stale.h. */

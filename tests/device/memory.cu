@@ -14,7 +14,7 @@ __device__ void fence(int scope) {
 // case message 2 0 2 => fail data-race @message
 // case message 2 1 2 => fail data-race @message "reaches only its own"
 // case message 2 2 0 => warn data-race @message "no acquire"
-// case message 2 2 1 => warn data-race @message "no acquire"
+// case message 2 2 1 => warn data-race @message "counts as none"
 __global__ void message(int *data, int *flag, int writer, int reader) {
     int me = blockIdx.x * blockDim.x + threadIdx.x;
     if (me == 63) {

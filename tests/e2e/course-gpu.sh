@@ -38,3 +38,8 @@ run tutor author record --runs 2
 run tutor check first --backend sim
 has "a learner with no GPU sees the record" "$out" "(Mock 0, CUDA"
 has "  of what the starter did" "$out" "by luck, in 2 of 2 runs"
+run tutor author verify --backend sim --seeds 1
+is "a new record is current" "$status $(grep -c record <<<"$out$err")" "0 0"
+sed -i 's/^sizes = .*/&; 70/' "$TUTOR_PACK"/lessons/*/first/lesson.ini
+run tutor author verify --backend sim --seeds 1
+has "  until a size is added" "$out$err" "its GPU record is out of date"
