@@ -39,9 +39,8 @@ static Finding *tell_early_exit(const Device *device, const Fault *fault) {
     finding_locate_site(finding, device, fault->actor.site,
                         "the rest of the block waits here, after %s has left", who);
     locate_parting(device, finding, fault->actor.site, fault->other.site);
-    finding_note(
-        finding,
-        "GPUs do not wait for threads that have left, but whatever those should have written is missing");
+    finding_note(finding, "GPUs do not wait for threads that have left, so this is safe only if the rest "
+                          "need nothing that those would have written");
     return finding;
 }
 

@@ -23,10 +23,12 @@ static Finding *tell_undefined(const Device *device, const Fault *fault) {
     SourceLine use = device_site_line(device, fault->actor.site);
     if (!finding_has_line(finding, use)) finding_locate(finding, use, "what comes of it is used here");
     if (!shuffled)
-        finding_note(finding, is_shared_address(fault->address)
-                                  ? "shared memory starts with whatever the last block left in it"
-                                  : "new device memory is not cleared, and no copy, memset or kernel had yet "
-                                    "written these bytes");
+        finding_note(
+            finding,
+            is_shared_address(fault->address)
+                ? "shared memory starts with whatever the last block left in it"
+                : "new device memory is not cleared, and no copy, memset or kernel had yet "
+                  "written these bytes; a memset counts in bytes, and one in another stream may come later");
     return finding;
 }
 

@@ -23,10 +23,13 @@ void note_gave_up(const Device *device, Finding *finding) {
                        "on this schedule the wait ran into its limit, and the thread went on without what it "
                        "waited for");
         if (!finding->gave_up)
-            finding_note(finding, "the simulator skipped ahead to that limit; on a GPU, one slow thread or "
-                                  "enough rivals get it there");
+            finding_note(
+                finding,
+                "the simulator skipped ahead to that limit; on a GPU, one slow thread gets it there, "
+                "or a larger input with enough rivals");
         finding->gave_up = true;
-    } else if (finding->kind == KIND_WRONG_RESULT && device->timed_wait) {
+    } else if (device->timed_wait && (finding->kind == KIND_WRONG_RESULT ||
+                                      (finding->kind == KIND_DATA_RACE && !finding->lacks_fence))) {
         finding_locate(finding, device_site_line(device, device->timed_wait),
                        "on this schedule the clock leapt while a thread waited here, as it does when the GPU "
                        "is busy with other work");

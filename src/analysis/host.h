@@ -24,7 +24,7 @@ Finding *explain_exit(const Host *host, int status);
 Finding *explain_silence(const Host *host);
 /* If the program gave up or was stopped while some of it was in a deadlock, adds that. */
 void explain_leftovers(const Host *host, GPtrArray *findings);
-/* Says in each error that a wait was woken with no signal, if one was. */
-void explain_spurious_wake(const Host *host, GPtrArray *findings);
+/* Says in each error that a wait was woken with no signal or run to its limit, if one was. */
+void explain_host_gave_up(const Host *host, GPtrArray *findings);
 /* For a run in which host_was_forced, and `effect` followed. */
 Finding *explain_forced(const Host *host, const Finding *effect);

@@ -218,28 +218,3 @@ Finding *explain_silence(const Host *host) {
     locate_site(finding, host, host->previous->site, "%s was last seen here", host->previous->name);
     return finding;
 }
-
-void explain_spurious_wake(const Host *host, GPtrArray *findings) {
-    for (guint i = 0; host->spurious_site && i < findings->len; i++) {
-        Finding *finding = findings->pdata[i];
-        if (finding->severity == SEVERITY_ERROR && !finding->hangs)
-            locate_site(
-                finding, host, host->spurious_site, "%s",
-                "on this schedule the wait woke with no signal, as it may: test the condition in a loop");
-    }
-}
-
-Finding *explain_forced(const Host *host, const Finding *effect) {
-    Finding *finding =
-        finding_new(KIND_UNSUPPORTED, SEVERITY_WARNING,
-                    "cannot tell whether a wait ever gives up, and it would do harm if it did");
-    const char *note =
-        "this test kept its result while the thread waited, but its values never came round again";
-    if (device_forced_site(host->device))
-        finding_locate(finding, device_site_line(host->device, device_forced_site(host->device)), "%s", note);
-    else
-        locate_site(finding, host, host->forced_site, "%s", note);
-    finding_note(finding, "with the other result, %s", effect->message);
-    finding_note(finding, "let the wait end only on its condition, or trap or abort where it would give up");
-    return finding;
-}

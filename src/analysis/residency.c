@@ -42,7 +42,10 @@ static void note_gpus_too_small(Finding *finding, const Launch *launch, uint32_t
             g_string_append_printf(list, "%s%s (%u)", list->len ? ", " : "", profile->title,
                                    capacity_on(profile, launch));
     if (list->len)
-        finding_note(finding, "it hangs on GPUs that hold fewer of these blocks: %s", list->str);
+        finding_note(finding,
+                     "this grid hangs on GPUs that hold fewer of its blocks: %s. Even one that fits is "
+                     "promised its room only by a cooperative launch",
+                     list->str);
     else
         finding_note(finding, "that works on today's GPUs while nothing else uses them, but only a "
                               "cooperative launch promises it");

@@ -63,6 +63,7 @@ static void add_launch(GVariantDict *seen, const LaunchView *launch) {
     uint64_t threads = (uint64_t)launch->block[0] * launch->block[1] * launch->block[2];
     add(seen, "launches", NULL, TOTAL, 1);
     add(seen, "cooperative_launches", NULL, TOTAL, launch->cooperative);
+    add(seen, LIBRARY_LAUNCHES, NULL, TOTAL, launch->is_librarys);
     add(seen, "blocks", NULL, MOST, blocks);
     add(seen, "threads", NULL, MOST, blocks * threads);
     add(seen, "block_threads", NULL, MOST, threads);

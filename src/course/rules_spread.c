@@ -103,6 +103,9 @@ static Finding *shrunken_step(const Evidence *evidence, Solo solo) {
 
 static Finding *shrunken(const Evidence *evidence, const Unit *unit, Solo solo) {
     if (observed(evidence->reference, unit->launched, NULL) < 2) return NULL;
+    /* A library gives a small input one block, and a large one more. */
+    if (solo == SOLO_BLOCK && observed(evidence->mine, LIBRARY_LAUNCHES, NULL))
+        return shrunken_step(evidence, solo);
     bool has_wide_launch = observed(evidence->mine, unit->launched, NULL) > 1;
     Finding *finding = has_wide_launch ? shrunken_step(evidence, solo) : NULL;
     return finding || !has_shrunk(evidence, unit) ? finding

@@ -12,6 +12,7 @@ enum {
     CHEAP_STEPS = 8,
     DEEP_STEPS = 32,
     LAST_ROUND = 12,
+    LOOKS_OF_A_WAIT = 8,
 };
 
 typedef struct {
@@ -70,6 +71,8 @@ void loops_observe(Host *host, Thread *thread, const Request *request) {
     bool asks = request->call == CALL_STREAM_QUERY || request->call == CALL_EVENT_QUERY;
     bool runs_on = request->call == CALL_YIELD || (asks && turns_are_unfair(host));
     thread->streak = last.epoch == 0 && runs_on ? thread->streak + 1 : 0;
+    if (thread->streak > LOOKS_OF_A_WAIT && (asks || thread->same_watches > LOOKS_OF_A_WAIT))
+        host->outwaited_site = turns_are_unfair(host) ? thread->site : 0;
     if (repeats(host, thread, last)) thread->looping_epoch = host->probe.epoch;
     if (!last.epoch || request->call >= FIRST_CUDA_CALL) thread->loop_call = last.epoch ? thread->call : NULL;
     thread->last_state = request->state;

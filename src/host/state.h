@@ -247,14 +247,17 @@ struct Host {
     GHashTable *buffers; /* by base */
 
     Random random;
-    bool serial;            /* see overlap.c */
-    bool eager;             /* every kernel is loaded from the start */
-    bool device_last;       /* even after threads that are held back */
-    bool hasty;             /* sleeps and timeouts may end at once */
-    HostSite spurious_site; /* of the last wait that was woken with no signal, or 0 */
-    HostSite forced_site;   /* of the last comparison that was given another result, or 0 */
-    bool alone;             /* the thread that runs was all that could */
+    bool serial;             /* see overlap.c */
+    bool eager;              /* every kernel is loaded from the start */
+    bool device_last;        /* even after threads that are held back */
+    bool hasty;              /* sleeps and timeouts may end at once */
+    HostSite spurious_site;  /* of the last wait that was woken with no signal, or 0 */
+    HostSite timeout_site;   /* of the last wait whose time limit was made to run out, or 0 */
+    HostSite outwaited_site; /* of the last poll for which all else stood still, unless it held out, or 0 */
+    HostSite forced_site;    /* of the last comparison that was given another result, or 0 */
+    bool alone;              /* the thread that runs was all that could */
     uint64_t now, pace, steps, spent, allowance;
+    uint64_t queued_step; /* of the latest work */
     DeviceStatus device_status;
     bool device_checked; /* it is stuck, and nothing has happened since */
     uint64_t device_step, device_priority;

@@ -139,6 +139,13 @@ static uint64_t further_delay(const Thread *thread) {
     return thread->yield == YIELD_WAIT ? 2 : thread->yield == YIELD_SIGNAL;
 }
 
+/* Threads that back off and try again, as std::scoped_lock does, can be kept in step for ever by any fixed
+ * rule. Real timing would part them, so while no work is queued, every other spell of turns is random. */
+static bool is_jittery(const Host *host) {
+    enum { SPELL = STARVED_STEPS + 56 };
+    return (host->steps - host->queued_step) / SPELL % 2 && !turns_are_unfair(host);
+}
+
 static uint64_t rank(Host *host, const Actor *actor) {
     enum { STARVED, ORDINARY, POLITE, DELAYED, TIER_SHIFT = 48 };
     const Thread *thread = actor->thread;
@@ -149,6 +156,7 @@ static uint64_t rank(Host *host, const Actor *actor) {
     if (host->steps - since > (streaks ? STARVED_BY_STREAK : STARVED_STEPS) && !unfair)
         return ((uint64_t)STARVED << TIER_SHIFT) + since;
     if (polite && !(unfair && thread)) return ((uint64_t)POLITE << TIER_SHIFT) + since;
+    if (is_jittery(host)) return ((uint64_t)ORDINARY << TIER_SHIFT) + (random_next(&host->random) >> 32);
     if (thread && is_delayed(host, thread) && host->device_last)
         return ((uint64_t)ORDINARY << TIER_SHIFT) + UINT32_MAX;
     if (thread && is_delayed(host, thread)) return ((DELAYED + further_delay(thread)) << TIER_SHIFT) + since;
@@ -188,6 +196,7 @@ static void run_thread(Host *host, Thread *thread) {
     if (thread->state == THREAD_BLOCKED) {
         thread->skew += thread->sync.deadline - host->now;
         thread->early_wakes++;
+        if (thread->sync.kind != SYNC_SLEEP) host->timeout_site = thread->site;
         thread_wake(host, thread, 1);
     }
     if (random_below(&host->random, DEMOTION_ODDS) == 0) thread->priority = random_next(&host->random) >> 40;

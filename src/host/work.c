@@ -95,6 +95,7 @@ void work_make_ready(Host *host, Work *work) {
 
 void work_submit(Host *host, Work *work) {
     tell_work(host, HOST_WORK_QUEUED, work);
+    host->queued_step = host->steps;
     if (work->unmet) return;
     if (takes_no_time(work))
         work_finish(host, work);

@@ -86,6 +86,9 @@ static char *cause_in_text(SourceLine *at) {
 static void add_error(const Reader *reader, SourceLine at, const char *message) {
     g_autofree char *cause = cause_in_text(&at);
     Finding *finding = finding_new(KIND_COMPILE_ERROR, SEVERITY_ERROR, "%s", cause ? cause : message);
+    if (g_regex_match_simple("\"std(::.*)?\" has no member", message, 0, 0))
+        finding_note(finding, "is its header included? If it is newer than C++17, which is the default here, "
+                              "look for it in cuda::std");
     g_autofree char *plain = g_canonicalize_filename(at.file, NULL);
     finding_locate(finding, (SourceLine){plain, at.line, at.column}, "%s", "");
     findings_add(reader->findings, finding);

@@ -109,7 +109,7 @@ static SimRun *run_and_inspect(const Search *search, Simulation *simulation, uin
         finding_note(run->findings->pdata[i], "this run was on %s, with %u SMs", other->title,
                      other->sm_count);
     explain_gave_up(run->device, run->findings);
-    explain_spurious_wake(run->host, run->findings);
+    explain_host_gave_up(run->host, run->findings);
     return run;
 }
 

@@ -84,7 +84,8 @@ static bool one_lane_works(const Solos *solos) {
 /* A kernel that writes nothing can only be printing. */
 void solo_settle(const Device *device, Launch *launch) {
     const Solos *solos = launch->solos;
-    if (!solos || !solos->writes_global || is_librarys(device->module, launch->view.kernel)) return;
+    launch->view.is_librarys = is_librarys(device->module, launch->view.kernel);
+    if (!solos || !solos->writes_global || launch->view.is_librarys) return;
     bool by_one_lane = one_lane_works(solos);
     for (guint i = 0; i < solos->readings->len; i++) {
         const Reading *reading = &g_array_index(solos->readings, Reading, i);

@@ -324,6 +324,16 @@ static uint64_t impatient_leap(const Device *device, Warp *warp, const Spin *spi
     return IMPATIENT_LEAP + ((uint64_t)is_long << 51);
 }
 
+/* For a wait that looks at the clock first, and may give up before it has polled at all. */
+static bool has_a_poll(const PtxFunction *function, uint32_t loop) {
+    for (uint32_t pc = function->loops[loop].first; pc <= function->loops[loop].last; pc++) {
+        const PtxInstr *instr = &function->code[pc];
+        bool reads = instr->op == PTX_ATOMIC || (instr->op == PTX_LOAD && instr->order != PTX_WEAK);
+        if (reads && instr->flags & PTX_DECIDES) return true;
+    }
+    return false;
+}
+
 /* The clock counts instructions, and a loop that waits on it makes it run ever faster. A loop that is being
  * probed is spared that: it will be parked, and its time comes only when nothing else can happen. */
 uint64_t spin_read_clock(const Step *step) {
@@ -337,9 +347,10 @@ uint64_t spin_read_clock(const Step *step) {
         Spin *spin = warp->probing & step->lanes ? warp->probe->spin : NULL;
         bool inner = spin && loop != PTX_NOWHERE && spin->loop != &context->function->loops[loop];
         if (spin) spin->timed = true;
-        if (device->impatient && loop != PTX_NOWHERE &&
-            mark_of(warp, context, loop)->polls != warp->block->polls)
-            device->timed_wait = MAX(device->timed_wait, step->site);
+        if (device->impatient && loop != PTX_NOWHERE && step->site > device->timed_wait &&
+            (mark_of(warp, context, loop)->polls != warp->block->polls ||
+             has_a_poll(context->function, loop)))
+            device->timed_wait = step->site;
         stands = spin && !inner && !device->impatient && warp->probe->clock_reads++ < STANDING_READS;
         device->clock_reads++;
         leap = device->impatient

@@ -28,6 +28,21 @@ __global__ void message(int *data, int *flag, int writer, int reader) {
     }
 }
 
+// Lane 0 takes the lock for its warp. The number says whether the others then only shuffle.
+// case shared_lock 0 => clean
+// case shared_lock 1 => fail data-race @shared_lock "a shuffle or a vote orders no memory"
+__global__ void shared_lock(int *data, int *lock, bool shuffles) {
+    int lane = threadIdx.x % 32;
+    while (lane == 0 && atomicCAS(lock, 0, 1)) {}
+    __threadfence();
+    if (shuffles) data += __shfl_sync(~0U, lane, 0);
+    if (!shuffles) __syncwarp();
+    if (lane) data[lane]++; // @shared_lock
+    __syncwarp();
+    __threadfence();
+    if (lane == 0) atomicExch(lock, 0);
+}
+
 // The compiler reads `carry` in every thread, and then selects. The number is the thread that keeps it.
 // case hoisted 0 => clean
 // case hoisted 40 => fail data-race @hoisted
@@ -289,6 +304,7 @@ int main(int, char **argv) {
     CASE(read_then_write) read_then_write<<<1, 96>>>(data);
     CASE(unwritten) unwritten<<<1, 32>>>(data, NUMBER(1));
     CASE(hoisted) hoisted<<<1, 64>>>(ints(64), NUMBER(1), 3);
+    CASE(shared_lock) shared_lock<<<1, 64>>>(data, flag, NUMBER(1));
     CASE(uncleared) uncleared<<<1, 32>>>(raw);
     CASE(stray) stray<<<1, 256>>>(data, NUMBER(1));
     CASE(null) stray<<<1, 1>>>(NULL, 0);

@@ -53,3 +53,10 @@ changed barrier-overshoot 's/THREADS = [0-9]*/THREADS = 512/; s/0) < target/0) !
 has "a hang that one large block hid is shown" "$out" "went past"
 changed agree-to-stop 's/for (int i = t; i < n; i += THREADS) list\[i\]/for (int i = 0; t == 0 \&\& i < n; i++) list[i]/'
 exits "one thread may load for the others" 0
+changed lock-order '/atomicCAS/,/^}/{/__threadfence/d}'
+matches "a fence that the starter had may not be deleted" "$status $out" '^1 .*error: [^|]*no acquire'
+changed critical-across-sync 's/while (posted.load(\(.*\) <= batch) {/for (int n = 0; n < 99999999 \&\& posted.load(\1 <= batch; n++) {/'
+matches "a host poll that gives up is pointed at" "$out" "n < 99999999[^|]*\|[^|]*any limit on that wait ran out"
+changed callback-lock '1i #include <condition_variable>
+s/        cudaStreamSynchronize(stream);$/guard.lock(); std::condition_variable().wait_for(guard, std::chrono::hours(1)); return pool;/'
+has "and so is a time limit" "$out" "the time limit of this wait ran out"

@@ -65,6 +65,21 @@ SCENARIO(locks_taken_together) {
     REQUIRE(sum == 40);
 }
 
+// Each takes one, finds the other taken, and backs off. Only a fixed rule keeps them in step for ever.
+// expect: pass
+SCENARIO(locks_are_retried_in_step) {
+    auto take_turns = [] {
+        for (int i = 0; i < 3; i++) {
+            std::scoped_lock{first, second}, cudaStreamQuery(0);
+            std::scoped_lock{second, first}, cudaDeviceSynchronize();
+        }
+    };
+    std::thread one(take_turns), two(take_turns);
+    take_turns();
+    one.join();
+    two.join();
+}
+
 // expect: fail host-deadlock which it already holds
 SCENARIO(relock) {
     first.lock(); // @relock

@@ -1,14 +1,17 @@
-// The library gives any size that the lesson tries one block.
-#include "parts.cuh"
+// The library gives any size that the lesson tries one block, for both steps.
+#include "library.cuh"
 
-#include <cub/device/device_reduce.cuh>
+#include <cub/device/device_for.cuh>
+
+struct Subtract {
+    const int *in, *total;
+    int *out;
+    __device__ void operator()(int i) const {
+        out[i] = in[i] - *total;
+    }
+};
 
 void center(const int *in, int *out, int *state, int n) {
-    size_t bytes = 0;
-    void *room;
-    cub::DeviceReduce::Sum(nullptr, bytes, in, state, n);
-    cudaMalloc(&room, bytes);
-    cub::DeviceReduce::Sum(room, bytes, in, state, n);
-    subtract<<<(n + 31) / 32, 32>>>(in, out, state, n);
-    cudaFree(room);
+    add_up_by_library(in, state, n);
+    cub::DeviceFor::Bulk(n, Subtract{in, state, out});
 }
