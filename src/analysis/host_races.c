@@ -84,16 +84,18 @@ static Finding *of_a_move(const Host *host, const HostRace *race) {
 static Finding *with_a_copy(const Host *host, const HostRace *race) {
     g_autofree char *name = watched_name(host, race->address);
     Finding *finding =
-        finding_new(KIND_DATA_RACE, SEVERITY_WARNING, "the host races with %s, which may not have finished",
-                    race->other_move->subject);
+        finding_new(KIND_DATA_RACE, SEVERITY_WARNING, "the host races with %s, %s", race->other_move->subject,
+                    race->is_unheard ? "whose end it has not heard of" : "which has not finished");
     locate_site(finding, host, race->site, "%s %s %s", host_thread_name(host, race->thread),
                 verb(race->writes), name);
     locate_move(finding, host, race->other_move, race->other_writes, "it");
     finding_note(
         finding,
         "a copy uses pinned memory when its stream comes to it, not when it is called; first wait for "
-        "the stream, or for an event or a host function that was queued after the copy. A relaxed atomic "
-        "does not pass that on");
+        "the stream, or for an event or a host function that was queued after the copy");
+    if (race->is_unheard)
+        finding_note(finding,
+                     "a relaxed atomic does not pass that on: it takes a lock, or a release and an acquire");
     return finding;
 }
 

@@ -121,9 +121,10 @@ int on_reuse(Message *message) {
         const Work *copy = host->latest_moves[i];
         if (copy->id != request->race.other || copy->state != WORK_DONE || copy->copy.width <= SIGNAL_BYTES)
             continue;
-        races_keep(host, (HostRace){request->race.address, message->thread->id, HOST_NONE, message->site,
-                                    .writes = request->race.writes,
-                                    .other_writes = request->race.other_writes, .other_move = copy});
+        races_keep(host,
+                   (HostRace){request->race.address, message->thread->id, HOST_NONE, message->site,
+                              .writes = request->race.writes, .other_writes = request->race.other_writes,
+                              .other_move = copy, .is_unheard = true});
     }
     return 0;
 }

@@ -190,6 +190,7 @@ typedef struct {
     Site kernel_site;
     bool writes, other_writes;
     const Work *move, *other_move; /* the copy, fill or allocation that made each access, or NULL */
+    bool is_unheard;               /* the copy was over, but only by luck */
 } HostRace;
 
 /* What holding work back has cost since the hold began; see overlap.c. */
@@ -389,7 +390,7 @@ Handler on_check_copy, on_copy, on_fill;
 Handler on_profile, on_find_kernel, on_kernel_info, on_allow_shared, on_launch;
 
 /* races.c */
-Handler on_race, on_access, on_reuse, on_forced;
+Handler on_race, on_access, on_reuse;
 void races_keep(Host *host, HostRace race);
 void races_hear_device(Host *host);
 void races_note_finished(Host *host, Work *work);
@@ -405,6 +406,7 @@ void turns_begin(Host *host);
 /* Threads that poll keep everything else waiting, so that they can use up their tries. */
 bool turns_are_unfair(const Host *host);
 Hurrying turns_hurry_waits(const Host *host);
+Handler on_forced;
 void take_turn(Host *host);
 
 /* overlap.c */

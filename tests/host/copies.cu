@@ -54,7 +54,7 @@ static void upload_twice(bool in_stream) {
     OK(cudaDeviceSynchronize());
 }
 
-// expect: pass data-race may not have finished
+// expect: pass data-race which has not finished
 SCENARIO(pinned_refilled_too_soon) {
     upload_twice(false);
 }
@@ -81,7 +81,7 @@ template <std::memory_order order> static void upload_when_told() {
     refill(pinned);
 }
 
-// expect: pass data-race A relaxed atomic does not
+// expect: pass data-race whose end it has not heard of
 SCENARIO(end_of_copy_is_told_relaxed) {
     upload_when_told<std::memory_order_relaxed>();
 }
