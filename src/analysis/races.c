@@ -65,8 +65,8 @@ static void note_what_is_missing(const Device *device, Finding *finding, const F
     if (first == second && device_launch_view(device, first)->locks_taken &&
         !((fault->found | fault->wanted) & ACCESS_LOCKED))
         finding_note(finding,
-                     "neither holds a lock itself. To share one, a thread must meet its holder at the "
-                     "same barrier or __syncwarp(), before and after; a shuffle or a vote orders no memory");
+                     "where one thread takes a lock for others, they must all meet at the same barrier or "
+                     "__syncwarp(), before and after; a shuffle or a vote orders no memory");
 }
 
 static void note_missing_acquire(const Device *device, Finding *finding, const Fault *fault) {

@@ -60,7 +60,10 @@ static void count_output(Traffic *traffic, const Evidence *evidence, const Harne
     const char *name = buffer->name;
     traffic->outputs += (int64_t)buffer->bytes;
     traffic->fetched_outputs += CLAMP(excess(evidence, "host_read", name), 0, (int64_t)buffer->bytes);
-    if (observed(evidence->mine, "host_written", name) > 0 &&
+    /* Thrust returns a reduction's result to the host, which has then only to pass it on. */
+    bool is_passed_on = traffic->fetched > 0 && traffic->fetched <= (int64_t)buffer->bytes &&
+                        observed(evidence->mine, LIBRARY_LAUNCHES, NULL);
+    if (!is_passed_on && observed(evidence->mine, "host_written", name) > 0 &&
         observed(evidence->mine, "bytes_written", name) == 0 &&
         observed(evidence->reference, "bytes_written", name) > 0)
         traffic->uploaded_output = name;

@@ -74,6 +74,13 @@ STREAM_API(cudaMallocAsync, _ptsz, (void **pointer, size_t size, uint64_t stream
     return allocate(name, pointer, size, MEMORY_DEVICE, stream_or(stream, fallback));
 }
 
+/* All pools are one. */
+STREAM_API(cudaMallocFromPoolAsync, _ptsz, (void **pointer, size_t size, uint64_t pool, uint64_t stream),
+           (pointer, size, pool, stream)) {
+    if (!pool) return tutor_fail(CUDA_INVALID_VALUE);
+    return allocate(name, pointer, size, MEMORY_DEVICE, stream_or(stream, fallback));
+}
+
 static int release(const char *name, uint64_t address, Memory kind, uint64_t stream) {
     int status = address && !stream
                      ? tutor_cuda(name, &(Request){.call = CALL_DEVICE_SYNC, .memory.address = address}, NULL)

@@ -27,6 +27,11 @@ bool tutor_holds(const Lock *lock) {
     return tutor_self && (*lock & HOLDER) == tutor_self->id + 1;
 }
 
+/* What readers release reaches the next writer, and no other reader. */
+static const void *readers_of(const Lock *lock) {
+    return (const char *)lock + 1;
+}
+
 static bool take(Lock *lock, SyncKind kind, uint32_t holder, bool shares, uint64_t deadline) {
     if (!tutor_scheduled()) return true;
     tutor_point(YIELD_LOCK);
@@ -36,6 +41,7 @@ static bool take(Lock *lock, SyncKind kind, uint32_t holder, bool shares, uint64
     }
     *lock = (*lock + ONCE_MORE) | holder;
     tutor_order_taken(lock);
+    if (kind == SYNC_RWLOCK && holder != READERS) tutor_order_taken(readers_of(lock));
     tell(NOTE_TAKEN, lock, kind, 0);
     return true;
 }
@@ -46,8 +52,8 @@ bool tutor_lock(Lock *lock, SyncKind kind, bool recursive, uint64_t deadline) {
 
 void tutor_unlock(Lock *lock) {
     if (!tutor_scheduled() || !*lock) return;
+    tutor_order_released((*lock & HOLDER) == READERS ? readers_of(lock) : lock);
     *lock = *lock < 2 * ONCE_MORE ? 0 : *lock - ONCE_MORE;
-    tutor_order_released(lock);
     tell(NOTE_RELEASED, lock, SYNC_MUTEX, 0);
 }
 

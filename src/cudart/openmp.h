@@ -21,6 +21,11 @@ typedef struct Task {
     void *data;
     struct Task *parent, *next;
     uint32_t unfinished; /* it, if it has a body, and its descendants */
+    /* Its unfinished children that have dependences, newest first, and its own place in its parent's list. */
+    struct Task *ordered, *older;
+    uint32_t ordered_count;
+    const void **items; /* that it depends on; the first `written` are those that it may write */
+    size_t item_count, written;
 } Task;
 
 typedef struct Team {
@@ -52,5 +57,17 @@ Member *tutor_member(void);
 void tutor_parallel(void (*body)(void *), void *data, unsigned threads, Share *first);
 void GOMP_barrier(void);
 void GOMP_taskwait(void);
+
+/* What GCC says of a task. `copy`, if it is given, copies the `size` bytes of `data`. */
+typedef struct {
+    void (*body)(void *);
+    void *data;
+    void (*copy)(void *, void *);
+    long size, alignment;
+} TaskSpec;
+/* A child of the running task, with room for so many `items`. It must be started next, and frees itself. */
+Task *tutor_task_new(const TaskSpec *spec, size_t item_count);
+void tutor_task_start(Task *task, bool may_defer);
+
 /* Runs a queued task or, with none, blocks until `object` is signalled or there is one. */
 void tutor_help_or_wait(Member *member, SyncKind kind, const void *object, uint32_t other);

@@ -5,6 +5,8 @@
 #include <string.h>
 
 enum { HAS_DEPENDENCES = 1 << 3, IS_DETACHED = 1 << 13 }; /* among GCC's flags */
+/* Each is compared with all before it, so a task that has made this many helps with them first. */
+enum { MOST_ORDERED = 64 };
 
 static Task *current_task(Member *member) {
     return member->task ? member->task : &member->implicit;
@@ -13,6 +15,32 @@ static Task *current_task(Member *member) {
 static bool descends(const Task *task, const Task *from) {
     while (task && task != from) task = task->parent;
     return task;
+}
+
+static bool conflict(const Task *a, const Task *b) {
+    for (size_t i = 0; i < a->item_count; i++)
+        for (size_t j = 0; j < (i < a->written ? b->item_count : b->written); j++)
+            if (a->items[i] == b->items[j]) return true;
+    return false;
+}
+
+static bool is_held(const Task *task) {
+    for (const Task *other = task->older; other; other = other->older)
+        if (conflict(task, other)) return true;
+    return false;
+}
+
+static void wake_members(const Team *team) {
+    for (uint32_t i = 0; i < team->size; i++)
+        if (team->members[i].waits_on) tutor_signal(team->members[i].waits_on, UINT32_MAX);
+}
+
+static void release_later_tasks(const Team *team, const Task *task) {
+    Task **link = &task->parent->ordered;
+    while (*link != task) link = &(*link)->older;
+    *link = task->older;
+    task->parent->ordered_count--;
+    wake_members(team);
 }
 
 static void finish(Task *task) {
@@ -29,6 +57,7 @@ static void run(Member *member, Task *task) {
     task->body(task->data);
     member->task = suspended;
     tutor_self->member = outer;
+    if (task->item_count) release_later_tasks(member->team, task);
     finish(task);
     tutor_signal(&member->team->tasks, UINT32_MAX);
 }
@@ -37,7 +66,7 @@ static void run(Member *member, Task *task) {
 static void help_or_wait(Member *member, const Task *from, SyncKind kind, const void *object,
                          uint32_t other) {
     Task **link = &member->team->tasks;
-    while (*link && from && !descends(*link, from)) link = &(*link)->next;
+    while (*link && ((from && !descends(*link, from)) || is_held(*link))) link = &(*link)->next;
     Task *task = *link;
     if (task) {
         *link = task->next;
@@ -70,31 +99,63 @@ void GOMP_taskyield(void) {
     tutor_yield(YIELD_POLITE);
 }
 
-static void queue(Team *team, Task *task) {
+Task *tutor_task_new(const TaskSpec *spec, size_t item_count) {
+    Task *task = malloc(sizeof *task + item_count * sizeof *task->items + spec->size + spec->alignment);
+    const void **items = (const void **)(task + 1);
+    void *own = (void *)(((uintptr_t)(items + item_count) + spec->alignment - 1) & -spec->alignment);
+    *task = (Task){spec->body, own, current_task(tutor_member()), .items = items, .item_count = item_count};
+    if (spec->copy)
+        spec->copy(own, spec->data);
+    else if (spec->size)
+        memcpy(own, spec->data, spec->size);
+    return task;
+}
+
+static void take_place(Member *member, Task *task) {
+    Task *parent = task->parent;
+    while (parent->ordered_count == MOST_ORDERED)
+        help_or_wait(member, parent, SYNC_BARRIER, &member->team->tasks, 0);
+    task->older = parent->ordered;
+    parent->ordered = task;
+    parent->ordered_count++;
+}
+
+void tutor_task_start(Task *task, bool may_defer) {
+    Member *member = tutor_member();
+    Team *team = member->team;
+    if (task->item_count) take_place(member, task);
+    for (Task *above = task; above; above = above->parent) above->unfinished++;
+    team->has_had_tasks = true;
+    if (!may_defer || team->size == 1) {
+        while (is_held(task)) help_or_wait(member, task->parent, SYNC_BARRIER, &team->tasks, 0);
+        run(member, task);
+        return;
+    }
     task->next = team->tasks;
     team->tasks = task;
-    for (uint32_t i = 0; i < team->size; i++)
-        if (team->members[i].waits_on) tutor_signal(team->members[i].waits_on, UINT32_MAX);
+    wake_members(team);
     tutor_point(YIELD_POINT);
 }
 
-/* One with dependences runs at once, after all before it, which keeps every dependence. */
+/* GCC's list is a count, how many are written, and the addresses; or, after a zero, the count, how many are
+ * written, exclusive and read, and the addresses. Any beyond those are depend objects. */
+static Task *task_with_items(const TaskSpec *spec, void *const *list) {
+    const uintptr_t *counts = (const uintptr_t *)list;
+    bool is_short = counts[0] != 0;
+    size_t count = counts[!is_short];
+    if (count && !is_short && counts[2] + counts[3] + counts[4] < count)
+        tutor_unsupported("an OpenMP depend object");
+    Task *task = tutor_task_new(spec, count);
+    if (!count) return task;
+    task->written = is_short ? counts[1] : counts[2] + counts[3];
+    memcpy((void *)task->items, (const void *)(list + (is_short ? 2 : 5)), count * sizeof *list);
+    return task;
+}
+
 void GOMP_task(void (*body)(void *), void *data, void (*copy)(void *, void *), long size, long alignment,
-               bool may_defer, unsigned flags) {
+               bool may_defer, unsigned flags, void *const *dependences) {
     if (flags & IS_DETACHED) tutor_unsupported("a detached OpenMP task");
-    if (flags & HAS_DEPENDENCES) GOMP_taskwait();
-    Member *member = tutor_member();
-    Task *task = malloc(sizeof *task + size + alignment);
-    void *own = (void *)(((uintptr_t)(task + 1) + alignment - 1) & -alignment);
-    *task = (Task){body, own, current_task(member), NULL, 0};
-    if (copy)
-        copy(own, data);
-    else if (size)
-        memcpy(own, data, size);
-    for (Task *above = task; above; above = above->parent) above->unfinished++;
-    member->team->has_had_tasks = true;
-    if (may_defer && !(flags & HAS_DEPENDENCES) && member->team->size > 1)
-        queue(member->team, task);
-    else
-        run(member, task);
+    TaskSpec spec = {body, data, copy, size, alignment};
+    tutor_task_start(flags & HAS_DEPENDENCES ? task_with_items(&spec, dependences) : tutor_task_new(&spec, 0),
+                     may_defer);
 }

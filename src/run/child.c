@@ -148,6 +148,7 @@ static int launch(Child *child, const ChildSpec *spec, const char *program) {
         .lifeline = child->lifeline,
         .size_limit = spec->size_limit,
         .farewell = spec->farewell ? spec->farewell : SIGKILL,
+        .fixed_addresses = spec->fixed_addresses,
     };
     child->pid = pipe2(child->lifeline, O_CLOEXEC) < 0 ? -1 : start_program(&plan);
     int failure = child->pid < 0 ? errno : 0;

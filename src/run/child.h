@@ -31,8 +31,9 @@ typedef struct {
     bool separate_errors; /* capture stderr apart from stdout */
     size_t output_limit;  /* in place of CHILD_OUTPUT_LIMIT; the rest is read and dropped */
     uint64_t size_limit;  /* in bytes, on the address space of each process and on each file that it writes */
-    int farewell;  /* the signal that it gets when the tutor ends, for one that must tidy up; else SIGKILL */
-    GBytes *input; /* for stdin */
+    int farewell; /* the signal that it gets when the tutor ends, for one that must tidy up; else SIGKILL */
+    bool fixed_addresses; /* the same in every run, as are the thread ids that are made from them */
+    GBytes *input;        /* for stdin */
     const Confinement *confinement;
     /* With a confinement, these go to sandbox_new. argv[0] is always readable. */
     ConfineRole role;

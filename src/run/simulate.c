@@ -139,6 +139,7 @@ static Child *start_child(const Simulation *simulation, const ChildFd *fds, size
                       .fds = fds,
                       .fd_count = fd_count,
                       .results = true,
+                      .fixed_addresses = true,
                       .confinement = simulation->confinement,
                       .role = CONFINE_PROGRAM};
     return child_start(&spec, error);

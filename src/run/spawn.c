@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -11,7 +12,7 @@
 
 /* The child shares our memory until it executes, so all that it does here is a plain system call. */
 
-enum { MARK_CLOSE_ON_EXEC = 4, FALLBACK_FD_LIMIT = 4096 };
+enum { MARK_CLOSE_ON_EXEC = 4, FALLBACK_FD_LIMIT = 4096, ASK_PERSONALITY = -1 };
 
 /* The kernel signals the owner of a pipe's end when the other end closes. With SIGKILL as that signal and the
  * group as the owner, grandchildren die with the tutor too, which a parent-death signal cannot arrange. */
@@ -59,6 +60,7 @@ static void become_program(const Spawn *plan, pid_t parent) {
     if (setsid() < 0 || prctl(PR_SET_PDEATHSIG, plan->farewell) < 0 || getppid() != parent) return;
     tie_to_lifeline(plan->lifeline, plan->farewell);
     set_limits(plan->size_limit);
+    if (plan->fixed_addresses) personality(personality(ASK_PERSONALITY) | ADDR_NO_RANDOMIZE);
     keep_nothing_open();
     if ((plan->folder && chdir(plan->folder) < 0) || !place_fds(plan)) return;
     restore_signals();

@@ -15,6 +15,7 @@ typedef struct {
     const int *lifeline;    /* both ends of a pipe: when either is closed, the child's group is killed */
     uint64_t size_limit;    /* or 0 */
     int farewell;           /* the signal that does that */
+    bool fixed_addresses;
 } Spawn;
 
 /* The child, which leads a new session; or -1, with errno set. */

@@ -60,3 +60,22 @@ matches "a host poll that gives up is pointed at" "$out" "n < 99999999[^|]*\|[^|
 changed callback-lock '1i #include <condition_variable>
 s/        cudaStreamSynchronize(stream);$/guard.lock(); std::condition_variable().wait_for(guard, std::chrono::hours(1)); return pool;/'
 has "and so is a time limit" "$out" "the time limit of this wait ran out"
+
+cat >merged.cu <<'END'
+#include <thrust/execution_policy.h>
+#include <thrust/transform_reduce.h>
+struct Stats { float count, mean, squares; };
+struct Merge {
+    __host__ __device__ Stats operator()(float weight) const { return {1, weight, 0}; }
+    __host__ __device__ Stats operator()(Stats a, Stats b) const {
+        float n = a.count + b.count, d = b.mean - a.mean;
+        return {n, a.mean + d * b.count / n, a.squares + b.squares + d * d * a.count * b.count / n};
+    }
+};
+void weigh(const float *weights, int n, Stats *stats) {
+    Stats all = thrust::transform_reduce(thrust::device, weights, weights + n, Merge{}, Stats{}, Merge{});
+    cudaMemcpy(stats, &all, sizeof all, cudaMemcpyHostToDevice);
+}
+END
+run tutor check shared-lock-global-data --backend sim --file merged.cu
+exits "the host may pass on what a library has computed" 0

@@ -32,6 +32,18 @@ is "the findings do not depend on --jobs" "${findings[1]}" "${findings[2]}"
 diagnose --json --schedule "$(jq -r '.findings[0].schedule' <<<"$out")" "$ROOT/tests/host/threads.cu" -- lock_order_after_a_sleep </dev/null
 json "a printed schedule gives the same host interleaving" .findings "${findings[1]}"
 
+printf '#include <pthread.h>\n#include <stdio.h>\nint main() { printf("%%lx\\n", pthread_self()); }\n' >ids.cu
+if setarch -R true; then
+    for seed in 1 2; do
+        diagnose --json --seed "$seed" ids.cu </dev/null
+        ids[seed]=$(jq -r .output <<<"$out")
+    done
+    matches "a thread has the same id in every run" "${ids[1]}" "^${ids[2]:-none}\$"
+    matches "  which was printed" "${ids[1]}" '^[0-9a-f]{8,}$'
+else
+    skip "a thread has the same id in every run" "addresses cannot be fixed here"
+fi
+
 cat >modern.cu <<'END'
 #include <atomic>
 #include <barrier>

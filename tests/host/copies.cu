@@ -90,3 +90,12 @@ SCENARIO(end_of_copy_is_told_relaxed) {
 SCENARIO(end_of_copy_is_released) {
     upload_when_told<std::memory_order_release>();
 }
+
+// expect: pass data-race only once its stream has come
+SCENARIO(memory_from_a_pool) {
+    cudaMemPool_t pool;
+    int *cells;
+    OK(cudaDeviceGetDefaultMemPool(&pool, 0));
+    OK(cudaMallocFromPoolAsync(&cells, 64, pool, new_stream())); // @memory_from_a_pool
+    OK(cudaMemsetAsync(cells, 0, 64, new_stream()));             // @memory_from_a_pool
+}

@@ -200,6 +200,49 @@ SCENARIO(tasks) {
     REQUIRE(chained == 41 && results[4]);
 }
 
+// Readers of one item run side by side, between its writers. There are more than are ever compared.
+// expect: pass
+SCENARIO(tasks_with_dependences) {
+    int item = 0, met = 0, sum = 0;
+#pragma omp parallel num_threads(3)
+#pragma omp single
+    for (int round = 1; round <= 20; round++) {
+#pragma omp task depend(out : item) if (round % 5)
+        REQUIRE(++item == round);
+        for (int reader = 0; reader < 2; reader++)
+#pragma omp task depend(in : item)
+        {
+            Flag(met)++;
+            while (round == 1 && Flag(met) < 2) continue;
+            REQUIRE(item == round);
+        }
+#pragma omp task depend(in : item) depend(mutexinoutset : sum)
+        sum += item;
+    }
+    REQUIRE(sum == 210 && met == 40);
+}
+
+// expect: pass
+SCENARIO(loops_of_tasks) {
+    int hits[11] = {}, tasks = 0;
+    bool is_new = true;
+    volatile unsigned long long last = 10;
+#pragma omp parallel num_threads(3)
+#pragma omp single
+    {
+#pragma omp taskloop grainsize(3) firstprivate(is_new)
+        for (int i = -1; i < 10; i++) hits[i + 1]++, Flag(tasks) += is_new, is_new = false;
+#pragma omp taskloop num_tasks(20)
+        for (int i = 10; i >= 0; i -= 2) hits[i]++;
+#pragma omp taskloop nogroup
+        for (unsigned long long i = 1; i < last; i += 2) hits[i]++;
+#pragma omp taskloop
+        for (int i = 10; i < (int)last; i++) hits[i]++;
+    }
+    for (int count : hits) REQUIRE(count == 2);
+    REQUIRE(tasks == 3);
+}
+
 // expect: fail host-deadlock two host threads each hold
 SCENARIO(tasks_take_two_locks) {
     omp_lock_t locks[2];

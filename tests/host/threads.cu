@@ -332,6 +332,27 @@ SCENARIO(relaxed_between_fences) {
 }
 
 // expect: pass data-race host threads race on tally
+SCENARIO(written_under_a_read_lock) {
+    std::shared_mutex table;
+    auto count = [&] { std::shared_lock{table}, tally++; }; // @written_under_a_read_lock
+    std::thread other(count);
+    count();
+    other.join();
+}
+
+// expect: pass
+SCENARIO(readers_and_a_writer) {
+    std::shared_mutex table;
+    auto count = [&] {
+        std::shared_lock{table}, REQUIRE(tally < 2);
+        std::unique_lock{table}, tally++;
+    };
+    std::thread other(count);
+    count();
+    other.join();
+}
+
+// expect: pass data-race host threads race on tally
 SCENARIO(atomic_against_plain) {
     std::thread other([] { __atomic_store_n(&tally, 1, __ATOMIC_RELEASE); }); // @atomic_against_plain
     REQUIRE(tally < 2);                                                       // @atomic_against_plain
