@@ -130,7 +130,8 @@ static Finding *headline(const Device *device, const Fault *fault, const char *m
         finding = race_under_one_lock(device, fault);
     } else if (fault->released) {
         finding = finding_new(KIND_DATA_RACE, SEVERITY_WARNING,
-                              "%s is used with no acquire after the signal that it is ready", memory);
+                              "%s is used with no acquire after the signal that it is ready%s", memory,
+                              fault->wanted & (ACCESS_STRONG | ACCESS_VOLATILE) ? "" : ", in a plain access");
         note_missing_acquire(device, finding, fault);
     } else {
         finding = finding_new(KIND_DATA_RACE, SEVERITY_ERROR,

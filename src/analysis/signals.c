@@ -159,7 +159,7 @@ static Finding *tell_signal(const Waits *waits, const Waiter *waiter) {
     else if (waiter->word && waiter->word->changes)
         locate_change(device, finding, &waiter->word->last, waiter->poll->size, "changed it last");
     else
-        finding_note(finding, "no thread has changed %s", name);
+        finding_note(finding, "no thread of a kernel has changed %s", name);
     note_history(device, finding, waiter, name);
     locate_other_waits(waits, finding, waiter);
     return finding;

@@ -67,7 +67,7 @@ static void add_launch(GVariantDict *seen, const LaunchView *launch) {
     add(seen, "blocks", NULL, MOST, blocks);
     add(seen, "threads", NULL, MOST, blocks * threads);
     add(seen, "block_threads", NULL, MOST, threads);
-    add(seen, "shared_bytes", NULL, MOST, launch->shared_bytes);
+    add(seen, "shared_bytes", NULL, MOST, launch->is_librarys ? 0 : launch->shared_bytes);
     add(seen, "barriers", NULL, TOTAL, launch->barriers);
     add(seen, "named_barriers", NULL, TOTAL, launch->named_barriers);
     add(seen, "mbarrier_arrivals", NULL, TOTAL, launch->mbarrier_arrivals);

@@ -61,7 +61,8 @@ static void count_output(Traffic *traffic, const Evidence *evidence, const Harne
     traffic->outputs += (int64_t)buffer->bytes;
     traffic->fetched_outputs += CLAMP(excess(evidence, "host_read", name), 0, (int64_t)buffer->bytes);
     /* Thrust returns a reduction's result to the host, which has then only to pass it on. */
-    bool is_passed_on = traffic->fetched > 0 && traffic->fetched <= (int64_t)buffer->bytes &&
+    int64_t returned = traffic->fetched - MAX(excess(evidence, "host_read", name), 0);
+    bool is_passed_on = returned > 0 && returned <= (int64_t)buffer->bytes &&
                         observed(evidence->mine, LIBRARY_LAUNCHES, NULL);
     if (!is_passed_on && observed(evidence->mine, "host_written", name) > 0 &&
         observed(evidence->mine, "bytes_written", name) == 0 &&

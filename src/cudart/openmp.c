@@ -30,7 +30,7 @@ static void run_member(Member *member) {
     Member *outer = tutor_member();
     tutor_self->member = member;
     member->team->body(member->team->data);
-    GOMP_taskwait();
+    GOMP_taskgroup_end();
     tutor_self->member = outer;
     member->done = true;
 }
@@ -111,7 +111,7 @@ void GOMP_parallel(void (*body)(void *), void *data, unsigned threads) {
 /* Each waits for one member that is missing, so that the tutor knows for whom. */
 void GOMP_barrier(void) {
     Member *self = tutor_member();
-    GOMP_taskwait();
+    GOMP_taskgroup_end();
     self->barriers++;
     tutor_signal(&self->barriers, UINT32_MAX);
     for (uint32_t i = 0; i < self->team->size; i++) {

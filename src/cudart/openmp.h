@@ -24,8 +24,12 @@ typedef struct Task {
     /* Its unfinished children that have dependences, newest first, and its own place in its parent's list. */
     struct Task *ordered, *older;
     uint32_t ordered_count;
-    const void **items; /* that it depends on; the first `written` are those that it may write */
-    size_t item_count, written;
+    uint32_t children; /* whose bodies have not ended */
+    bool has_started;
+    /* What it depends on. Up to `written` it may write them, and from `in_turn` on in any order with others
+     * that do likewise. */
+    const void **items;
+    size_t item_count, in_turn, written;
 } Task;
 
 typedef struct Team {
@@ -56,7 +60,8 @@ Member *tutor_member(void);
 /* With `first`, which it takes, every member starts inside that share. */
 void tutor_parallel(void (*body)(void *), void *data, unsigned threads, Share *first);
 void GOMP_barrier(void);
-void GOMP_taskwait(void);
+/* Waits for all that descend from the running task. */
+void GOMP_taskgroup_end(void);
 
 /* What GCC says of a task. `copy`, if it is given, copies the `size` bytes of `data`. */
 typedef struct {

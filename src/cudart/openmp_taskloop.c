@@ -35,7 +35,7 @@ static void cut(const TaskSpec *spec, unsigned flags, uint64_t asked, uint64_t s
         start = bounds[1];
         trips -= share;
     }
-    if (!(flags & NO_GROUP)) GOMP_taskwait();
+    if (!(flags & NO_GROUP)) GOMP_taskgroup_end();
 }
 
 #define TASKLOOP(name, Index)                                                                                \

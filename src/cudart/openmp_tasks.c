@@ -17,16 +17,25 @@ static bool descends(const Task *task, const Task *from) {
     return task;
 }
 
-static bool conflict(const Task *a, const Task *b) {
-    for (size_t i = 0; i < a->item_count; i++)
-        for (size_t j = 0; j < (i < a->written ? b->item_count : b->written); j++)
-            if (a->items[i] == b->items[j]) return true;
+static bool takes_turns(const Task *task, size_t item) {
+    return task->in_turn <= item && item < task->written;
+}
+
+static bool holds_up(const Task *other, const Task *task, bool is_older) {
+    for (size_t i = 0; i < task->item_count; i++)
+        for (size_t j = 0; j < (i < task->written ? other->item_count : other->written); j++)
+            if (task->items[i] == other->items[j] &&
+                (takes_turns(task, i) && takes_turns(other, j) ? other->has_started : is_older))
+                return true;
     return false;
 }
 
 static bool is_held(const Task *task) {
-    for (const Task *other = task->older; other; other = other->older)
-        if (conflict(task, other)) return true;
+    bool is_older = false;
+    for (const Task *other = task->item_count ? task->parent->ordered : NULL; other; other = other->older) {
+        if (other != task && holds_up(other, task, is_older)) return true;
+        is_older |= other == task;
+    }
     return false;
 }
 
@@ -53,11 +62,13 @@ static void run(Member *member, Task *task) {
     Task *suspended = member->task;
     tutor_self->member = member;
     member->task = task;
+    task->has_started = true;
     tutor_order_after_all();
     task->body(task->data);
     member->task = suspended;
     tutor_self->member = outer;
     if (task->item_count) release_later_tasks(member->team, task);
+    task->parent->children--;
     finish(task);
     tutor_signal(&member->team->tasks, UINT32_MAX);
 }
@@ -81,16 +92,21 @@ void tutor_help_or_wait(Member *member, SyncKind kind, const void *object, uint3
     help_or_wait(member, NULL, kind, object, other);
 }
 
-/* It waits for all descendants, where OpenMP asks only for children. */
-void GOMP_taskwait(void) {
+static void wait_for_tasks(bool only_children) {
     Member *member = tutor_member();
     const Task *task = current_task(member);
-    while (task->unfinished > (task->body != NULL))
+    while (only_children ? task->children : task->unfinished > (task->body != NULL))
         help_or_wait(member, task, SYNC_BARRIER, &member->team->tasks, 0);
     if (member->team->has_had_tasks) tutor_order_after_all();
 }
 
-void GOMP_taskgroup_end(void) __attribute__((alias("GOMP_taskwait")));
+void GOMP_taskwait(void) {
+    wait_for_tasks(true);
+}
+
+void GOMP_taskgroup_end(void) {
+    wait_for_tasks(false);
+}
 
 void GOMP_taskgroup_start(void) {
 }
@@ -125,6 +141,7 @@ void tutor_task_start(Task *task, bool may_defer) {
     Team *team = member->team;
     if (task->item_count) take_place(member, task);
     for (Task *above = task; above; above = above->parent) above->unfinished++;
+    task->parent->children++;
     team->has_had_tasks = true;
     if (!may_defer || team->size == 1) {
         while (is_held(task)) help_or_wait(member, task->parent, SYNC_BARRIER, &team->tasks, 0);
@@ -147,7 +164,8 @@ static Task *task_with_items(const TaskSpec *spec, void *const *list) {
         tutor_unsupported("an OpenMP depend object");
     Task *task = tutor_task_new(spec, count);
     if (!count) return task;
-    task->written = is_short ? counts[1] : counts[2] + counts[3];
+    task->in_turn = counts[is_short ? 1 : 2];
+    task->written = task->in_turn + (is_short ? 0 : counts[3]);
     memcpy((void *)task->items, (const void *)(list + (is_short ? 2 : 5)), count * sizeof *list);
     return task;
 }

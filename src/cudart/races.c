@@ -53,22 +53,60 @@ void tutor_order_released(const void *lock) {
     learn(knowledge_of(lock), own_knowledge());
 }
 
-/* The device stands for a lock: work that is queued, and signals to kernels, release it, and a thread that
- * waits for work or hears from a kernel takes it. */
+/* Queued work passes on what its caller knew, as a lock would: one for each stream, one for what every
+ * stream may come to follow, and one for the whole device. */
+static const void *const WHOLE_DEVICE = &tutor_runtime, *const EVERY_STREAM = &tutor_runtime.races;
+
+static void hear(const void *from) {
+    tutor_order_taken(from);
+    tutor_order_taken(EVERY_STREAM);
+    if (is_watched()) own_knowledge()->of[RACE_COPIES] = tick();
+}
+
+static void tell_device(const void *through) {
+    tutor_order_released(through);
+    tutor_order_released(WHOLE_DEVICE);
+}
+
 void tutor_order_device(bool hears) {
-    (hears ? tutor_order_taken : tutor_order_released)(&tutor_runtime);
-    if (hears && is_watched()) own_knowledge()->of[RACE_COPIES] = tick();
+    hears ? hear(WHOLE_DEVICE) : tell_device(EVERY_STREAM);
+}
+
+/* NULL unless the call concerns one stream, and not the one that waits for the others. */
+static const void *sole_stream(const Request *request) {
+    uint64_t stream = STREAM_LEGACY;
+    switch (request->call) {
+    case CALL_LAUNCH: stream = request->launch.stream; break;
+    case CALL_CHECK_COPY:
+    case CALL_COPY:
+    case CALL_FILL: stream = request->copy.stream; break;
+    case CALL_STREAM_SYNC:
+    case CALL_STREAM_QUERY: stream = request->queue.stream; break;
+    default: break;
+    }
+    return stream == STREAM_LEGACY ? NULL : (const void *)stream;
+}
+
+static bool waits_for_work(const Request *request) {
+    uint32_t call = request->call;
+    if (call == CALL_COPY) return !request->copy.asynchronous || !tutor_is_mapped((void *)request->copy.to);
+    return call == CALL_NEXT_CALLBACK || call == CALL_EXIT || call == CALL_STREAM_SYNC ||
+           call == CALL_STREAM_QUERY || call == CALL_DEVICE_SYNC || call == CALL_FREE ||
+           (call >= CALL_EVENT_SYNC && call <= CALL_EVENT_TIME);
+}
+
+/* Any other call may make one stream follow another. */
+static void order_queued(const void *stream) {
+    tell_device(stream ? stream : EVERY_STREAM);
+    if (!stream) learn(knowledge_of(EVERY_STREAM), knowledge_of(WHOLE_DEVICE));
 }
 
 void tutor_order_call(const Request *request, bool has_returned) {
     uint32_t call = request->call;
-    bool only_queues =
-        call == CALL_COPY && request->copy.asynchronous && tutor_is_mapped((void *)request->copy.to);
-    bool waits = call == CALL_NEXT_CALLBACK || call == CALL_EXIT || call == CALL_STREAM_SYNC ||
-                 call == CALL_STREAM_QUERY || call == CALL_DEVICE_SYNC || call == CALL_FREE ||
-                 (call >= CALL_EVENT_SYNC && call <= CALL_EVENT_TIME) || (call == CALL_COPY && !only_queues);
-    if (has_returned ? waits : call >= FIRST_CUDA_CALL || call == CALL_NEXT_CALLBACK)
-        tutor_order_device(has_returned);
+    const void *stream = sole_stream(request);
+    if (!is_watched()) return;
+    if (has_returned && waits_for_work(request)) hear(stream ? stream : WHOLE_DEVICE);
+    if (!has_returned && (call >= FIRST_CUDA_CALL || call == CALL_NEXT_CALLBACK)) order_queued(stream);
     if (has_returned && call == CALL_BLOCK && request->sync.kind >= SYNC_ONCE &&
         request->sync.kind != SYNC_SLEEP && request->sync.kind != SYNC_CONDITION)
         tutor_order_after_all();
@@ -187,12 +225,34 @@ void tutor_race_forget(const void *address, size_t size) {
     }
 }
 
+static const void **place_of_guard(const volatile void *guard) {
+    return &tutor_runtime.races.guards[hash_mix((uintptr_t)guard) % RACE_GUARDS];
+}
+
+static bool is_a_guard(const Access *access) {
+    return access->size && *place_of_guard(access->address) == access->address;
+}
+
+/* A function's static variable is a lock that is released once. nvcc puts one in every launch, which would
+ * otherwise order its thread after all others. */
+void tutor_release_guard(void *guard) __asm__("__cxa_guard_release");
+__attribute__((weak)) void tutor_release_guard(void *guard) {
+    *place_of_guard(guard) = guard;
+    tutor_order_released(guard);
+    ((__typeof__(&tutor_release_guard))tutor_real("__cxa_guard_release"))(guard);
+}
+
 /* A word that the program was never seen to write may be a library's, or updated by code that OpenMP made. */
 void tutor_order_atomic(const Access *access) {
     tutor_self->has_fenced |= !access->size && access->writes;
     if (!is_watched()) return;
+    if (!access->writes && is_a_guard(access)) {
+        tutor_order_taken((const void *)access->address);
+        return;
+    }
     Cell *cell = cell_of((uintptr_t)access->address);
-    bool is_foreign = cell->signals == SIGNALS_NONE && !is_unordered(&cell->write);
+    bool is_unset = access->size == 1 && !*(const volatile char *)access->address;
+    bool is_foreign = cell->signals == SIGNALS_NONE && !is_unordered(&cell->write) && !is_unset;
     bool acquires = is_foreign || (cell->signals == SIGNALS_RELEASE && !access->relaxed);
     if (!access->writes && acquires) tutor_order_after_all();
     if (access->writes && cell->signals != SIGNALS_RELEASE)

@@ -7,7 +7,7 @@
 
 /* A program with more threads is not watched. Two places that share a cell push each other out, and two locks
  * that share a clock order more than they should: either only hides a race. */
-enum { RACE_THREADS = 32, RACE_CELLS = 1 << 14, RACE_LOCKS = 128, RACES_TOLD = 4 };
+enum { RACE_THREADS = 32, RACE_CELLS = 1 << 14, RACE_LOCKS = 128, RACE_GUARDS = 256, RACES_TOLD = 4 };
 
 /* The copies of pinned memory count as one more thread, which is known by hearing from the device. */
 enum { RACE_COPIES = RACE_THREADS };
@@ -39,5 +39,6 @@ typedef struct {
     uint32_t ticks, told_count, told_copy;
     uint32_t told[RACES_TOLD]; /* the later access of each */
     Known threads[RACE_THREADS], locks[RACE_LOCKS];
+    const void *guards[RACE_GUARDS]; /* of static variables that have been made */
     Cell cells[RACE_CELLS];
 } Races;

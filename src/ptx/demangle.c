@@ -7,7 +7,7 @@
 
 /* Back-references let a short name demangle to gigabytes. Past this length, the mangled name reads as well.
  */
-enum { MAX_DISPLAY = 2048 };
+enum { MAX_DISPLAY = 2048, LONG_NAME = 80 };
 
 typedef struct {
     char text[MAX_DISPLAY];
@@ -33,6 +33,12 @@ static const char *after_last(const char *text, const char *separator) {
     return found ? found + strlen(separator) : text;
 }
 
+/* A library's template arguments fill several lines. */
+static const char *shortened(PtxStorage *storage, const char *text) {
+    g_autofree char *brief = g_strdup_printf("%.*s<...>", (int)strcspn(text, "<"), text);
+    return g_string_chunk_insert(storage->strings, brief);
+}
+
 const char *display_name(PtxStorage *storage, const char *name, bool is_function) {
     /* With -rdc, nvcc makes private names unique by a prefix. */
     const char *mangled = g_str_has_prefix(name, "__nv_static_") ? strstr(name, "__Z") : NULL;
@@ -43,5 +49,6 @@ const char *display_name(PtxStorage *storage, const char *name, bool is_function
     if (g_str_has_prefix(text, "(anonymous namespace)::")) text = strstr(text, "::") + 2;
     /* A static or shared variable of a function is known by its own name alone. */
     if (!is_function && g_str_has_prefix(name, "_ZZ")) text = after_last(text, "::");
+    if (is_function && strlen(text) > LONG_NAME && strchr(text, '<')) return shortened(storage, text);
     return g_string_chunk_insert(storage->strings, text);
 }

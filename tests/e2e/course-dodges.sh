@@ -79,3 +79,6 @@ void weigh(const float *weights, int n, Stats *stats) {
 END
 run tutor check shared-lock-global-data --backend sim --file merged.cu
 exits "the host may pass on what a library has computed" 0
+
+changed last-block '/receive the other/d'
+matches "the last block may not read plainly with no fence" "$status $out" '^1 .*error: [^|]*in a plain access'

@@ -2,6 +2,7 @@
 #include "streams.h"
 
 #include <atomic>
+#include <thread>
 
 __global__ void put(int *cell, int value) {
     *cell = value;
@@ -98,4 +99,38 @@ SCENARIO(memory_from_a_pool) {
     OK(cudaDeviceGetDefaultMemPool(&pool, 0));
     OK(cudaMallocFromPoolAsync(&cells, 64, pool, new_stream())); // @memory_from_a_pool
     OK(cudaMemsetAsync(cells, 0, 64, new_stream()));             // @memory_from_a_pool
+}
+
+// One thread writes and then launches. The other learns that it has by a relaxed flag, and waits for a
+// stream.
+static void hand_over_by_stream(bool same, bool joined) {
+    static int note;
+    std::atomic<bool> launched{false};
+    cudaStream_t first = new_stream(), second = same ? first : new_stream();
+    cudaEvent_t event;
+    OK(cudaEventCreate(&event));
+    int *cell = device_flag(), *own = device_flag();
+    put<<<1, 1, 0, first>>>(cell, 0);
+    std::thread other([&] {
+        note = 1; // @another_stream_tells_nothing
+        put<<<1, 1, 0, first>>>(cell, 1);
+        if (joined) OK(cudaEventRecord(event, first)), OK(cudaStreamWaitEvent(second, event));
+        launched.store(true, std::memory_order_relaxed);
+    });
+    while (!launched.load(std::memory_order_relaxed)) continue;
+    put<<<1, 1, 0, second>>>(own, 1);
+    OK(cudaStreamSynchronize(second));
+    REQUIRE(note == 1); // @another_stream_tells_nothing
+    other.join();
+}
+
+// expect: pass
+SCENARIO(streams_pass_on_what_was_known) {
+    hand_over_by_stream(true, false);
+    hand_over_by_stream(false, true);
+}
+
+// expect: pass data-race host threads race
+SCENARIO(another_stream_tells_nothing) {
+    hand_over_by_stream(false, false);
 }

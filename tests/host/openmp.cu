@@ -222,6 +222,30 @@ SCENARIO(tasks_with_dependences) {
     REQUIRE(sum == 210 && met == 40);
 }
 
+// expect: fail crash exited with status 1
+SCENARIO(taskwait_leaves_grandchildren) {
+    int done = 0;
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    {
+#pragma omp task
+#pragma omp task
+        Flag{done} = 1;
+#pragma omp taskwait
+        REQUIRE(Flag(done));
+    }
+}
+
+// expect: fail crash exited with status 1
+SCENARIO(exclusion_is_no_order) {
+    int last = 0;
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    for (int i = 0; i < 2; i++)
+#pragma omp task depend(mutexinoutset : last)
+        REQUIRE(last++ == i);
+}
+
 // expect: pass
 SCENARIO(loops_of_tasks) {
     int hits[11] = {}, tasks = 0;

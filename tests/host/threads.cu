@@ -341,6 +341,18 @@ SCENARIO(written_under_a_read_lock) {
 }
 
 // expect: pass
+SCENARIO(static_variable_is_made_once) {
+    auto use = [] {
+        static int *made = (std::this_thread::yield(), new int(++tally));
+        REQUIRE(*made == tally);
+    };
+    std::thread one(use), two(use);
+    use();
+    one.join();
+    two.join();
+}
+
+// expect: pass
 SCENARIO(readers_and_a_writer) {
     std::shared_mutex table;
     auto count = [&] {

@@ -47,6 +47,10 @@ static void test_names(void) {
     g_assert_cmpstr(module->functions[0].display, ==, "ns::add<float, 4>");
     g_assert_cmpstr(module->functions[1].display, ==, module->functions[1].name);
     g_assert_cmpstr(module->shared[2].display, ==, "tile");
+    g_autofree char *type = g_strnfill(90, 'a'),
+                    *entry = g_strdup_printf(".entry _Z4eachI90%sEvv() { ret; }", type);
+    g_autoptr(PtxModule) library = parse(entry);
+    g_assert_cmpstr(library->functions[0].display, ==, "each<...>");
 }
 
 static void test_places(void) {
