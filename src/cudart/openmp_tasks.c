@@ -46,7 +46,7 @@ static void wake_members(const Team *team) {
 
 static void release_later_tasks(const Team *team, const Task *task) {
     Task **link = &task->parent->ordered;
-    while (*link != task) link = &(*link)->older;
+    while (*link && *link != task) link = &(*link)->older;
     *link = task->older;
     task->parent->ordered_count--;
     wake_members(team);

@@ -1,4 +1,4 @@
-/* What races.c remembers. It is part of the runtime's one global. */
+/* What races.c and order.c remember. It is part of the runtime's one global. */
 #pragma once
 
 #include "host/protocol.h"

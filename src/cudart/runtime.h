@@ -188,11 +188,19 @@ static inline void tutor_trail_add(uint64_t what, TrailKind kind) {
 }
 
 /* races.c */
+static inline bool tutor_races_are_watched(void) {
+    return tutor_runtime.races.on && tutor_scheduled();
+}
+
 void tutor_race_access(const Access *access, bool is_atomic);
 /* One side of a copy that has been queued; only pinned memory counts. */
 void tutor_race_copy(uint64_t address, uint64_t size, bool writes, uint32_t copy);
 void tutor_race_forget(const void *address, size_t size);
 void tutor_order_atomic(const Access *access);
+
+/* order.c */
+/* Is it the flag of a function's static variable that has been made? */
+bool tutor_is_a_guard(const volatile void *address);
 void tutor_order_taken(const void *lock);
 void tutor_order_released(const void *lock);
 /* For any other way of synchronising. */
