@@ -28,10 +28,14 @@ static const struct {
                     "keep every step spread over them, and mend how they meet",
                     "one block does all the work. " IDLE
                     "keep the work spread over them, and mend how they meet"},
-    [SOLO_LANE] = {RULE_MANY_LANES, "one thread works while the rest of its warp stands idle. " ALONE
-                                    "share each block's work among its threads, and mend how they meet"},
-    [SOLO_IN_BLOCK] = {RULE_MANY_THREADS, "each block has only one thread. " ALONE
-                                          "keep many threads in a block, and mend how they meet"},
+    [SOLO_LANE] = {RULE_MANY_LANES,
+                   "one thread works while the rest of its warp stands idle. " ALONE
+                   "share each block's work among its threads, and mend how they meet",
+                   NULL},
+    [SOLO_IN_BLOCK] = {RULE_MANY_THREADS,
+                       "each block has only one thread. " ALONE
+                       "keep many threads in a block, and mend how they meet",
+                       NULL},
 };
 
 /* The most threads or blocks that touched any of the data, or any memory if the kernels worked on copies. */
