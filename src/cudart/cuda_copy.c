@@ -1,5 +1,5 @@
 /* Copies and fills. The tutor does them, in stream order; only pageable bytes travel over the socket. */
-#include "cudart/runtime.h"
+#include "cudart/cuda_graph.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,8 +20,8 @@ static void touch_pages(uint64_t address, uint64_t size, bool writes) {
     }
 }
 
-static void copy_rows(uint64_t to, uint64_t to_pitch, uint64_t from, uint64_t from_pitch,
-                      const ProtocolCopy *copy) {
+void tutor_copy_rows(uint64_t to, uint64_t to_pitch, uint64_t from, uint64_t from_pitch,
+                     const ProtocolCopy *copy) {
     for (uint64_t row = 0; row < copy->height; row++)
         memmove((char *)to + row * to_pitch, (char *)from + row * from_pitch, copy->width);
 }
@@ -29,7 +29,7 @@ static void copy_rows(uint64_t to, uint64_t to_pitch, uint64_t from, uint64_t fr
 static int send_pageable(const char *name, const Request *request, uint64_t size) {
     const ProtocolCopy *copy = &request->copy;
     char *packed = copy->height > 1 ? malloc(size) : NULL;
-    if (packed) copy_rows((uintptr_t)packed, copy->width, copy->from, copy->from_pitch, copy);
+    if (packed) tutor_copy_rows((uintptr_t)packed, copy->width, copy->from, copy->from_pitch, copy);
     if (!packed) touch_pages(copy->from, size, false);
     int status =
         tutor_cuda(name, request, &(Bytes){.out = packed ? packed : (char *)copy->from, .out_size = size});
@@ -44,7 +44,7 @@ static int receive_pageable(const char *name, const Request *request, uint64_t s
     int status =
         tutor_cuda(name, request, &(Bytes){.in = packed ? packed : (char *)copy->to, .in_size = size});
     if (packed && status == CUDA_SUCCESS)
-        copy_rows(copy->to, copy->to_pitch, (uintptr_t)packed, copy->width, copy);
+        tutor_copy_rows(copy->to, copy->to_pitch, (uintptr_t)packed, copy->width, copy);
     free(packed);
     return status;
 }
@@ -62,11 +62,13 @@ static int copy_2d(const char *name, ProtocolCopy copy) {
     bool sends = is_pageable(copy.from), receives = is_pageable(copy.to);
     int status = sends || receives ? tutor_cuda(name, &request, NULL) : CUDA_SUCCESS;
     if (status != CUDA_SUCCESS) return status;
+    if ((sends || receives) && tutor_self->reply.values[0]) return tutor_graph_stage_copy(name, &copy);
     request.call = CALL_COPY;
     if (sends && !receives) return send_pageable(name, &request, copy.width * copy.height);
     if (receives && !sends) return receive_pageable(name, &request, copy.width * copy.height);
     status = tutor_cuda(name, &request, NULL);
-    if (sends && status == CUDA_SUCCESS) copy_rows(copy.to, copy.to_pitch, copy.from, copy.from_pitch, &copy);
+    if (sends && status == CUDA_SUCCESS)
+        tutor_copy_rows(copy.to, copy.to_pitch, copy.from, copy.from_pitch, &copy);
     if (status == CUDA_SUCCESS && copy.asynchronous && !sends) watch_copy(&copy, tutor_self->reply.values[0]);
     return status;
 }
@@ -114,6 +116,20 @@ STREAM_API(cudaMemcpy2DAsync, _ptsz,
             uint32_t kind, uint64_t stream),
            (to, to_pitch, from, from_pitch, width, height, kind, stream)) {
     return copy_2d(name, queued(rows(to, to_pitch, from, from_pitch, width, height, kind), stream, fallback));
+}
+
+/* There is one device. */
+STREAM_API(cudaMemcpyPeerAsync, _ptsz,
+           (void *to, int to_device, const void *from, int from_device, size_t size, uint64_t stream),
+           (to, to_device, from, from_device, size, stream)) {
+    if (to_device || from_device) return tutor_fail(CUDA_INVALID_DEVICE);
+    return copy_2d(name, queued(line(to, from, size, COPY_ON_DEVICE), stream, fallback));
+}
+
+STREAM_API(cudaMemcpyPeer, _ptds, (void *to, int to_device, const void *from, int from_device, size_t size),
+           (to, to_device, from, from_device, size)) {
+    if (to_device || from_device) return tutor_fail(CUDA_INVALID_DEVICE);
+    return copy_2d(name, blocking(line(to, from, size, COPY_ON_DEVICE), fallback));
 }
 
 /* `end` is the side of the copy that holds the offset into the symbol. */

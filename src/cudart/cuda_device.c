@@ -221,10 +221,28 @@ HINT(cudaStreamSetAttribute_ptsz)
 HINT(cudaCtxResetPersistingL2Cache)
 HINT(cudaMemPoolSetAttribute)
 HINT(cudaMemPoolTrimTo)
+HINT(cudaMemPoolSetAccess)
+HINT(cudaMemPoolDestroy)
+HINT(cudaDeviceSetMemPool)
+HINT(cudaDeviceGraphMemTrim)
 
 int cudaDeviceGetDefaultMemPool(uint64_t *pool, int device) {
     *pool = 1;
     return check_device(__func__, device);
+}
+
+int cudaDeviceGetMemPool(uint64_t *pool, int device) __attribute__((alias("cudaDeviceGetDefaultMemPool")));
+
+/* The start of cudaMemPoolProps. */
+typedef struct {
+    int allocation_type, handle_types;
+    enum { ON_A_DEVICE = 1 } location;
+    int device;
+} PoolProperties;
+
+int cudaMemPoolCreate(uint64_t *pool, const PoolProperties *properties) {
+    if (properties->location != ON_A_DEVICE) tutor_unsupported("a pool of host memory");
+    return cudaDeviceGetDefaultMemPool(pool, properties->device);
 }
 
 /* By the numbers of cudaLimit: stack, printf buffer, heap, nesting, pending launches, L2 fetch, L2

@@ -1,12 +1,5 @@
-/* Stream capture and graphs. A node is given its work by the ordinary call, with the node for a stream. */
-#include "cudart/runtime.h"
-
-int cudaLaunchKernel(const void *kernel, Dim3 grid, Dim3 block, void **arguments, size_t shared,
-                     uint64_t stream);
-int cudaLaunchHostFunc(uint64_t stream, uint64_t function, uint64_t argument);
-int cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
-                      size_t height, uint32_t kind, uint64_t stream);
-int cudaMemset2DAsync(void *to, size_t pitch, int byte, size_t width, size_t height, uint64_t stream);
+/* Stream capture, and graphs as wholes. */
+#include "cudart/cuda_graph.h"
 
 /* `result` may be NULL. */
 static int ask(const char *name, Request request, uint64_t *result) {
@@ -43,6 +36,19 @@ int cudaGraphInstantiate(uint64_t *executable, uint64_t graph) {
 
 int cudaGraphInstantiateWithFlags(uint64_t *executable, uint64_t graph)
     __attribute__((alias("cudaGraphInstantiate")));
+
+/* cudaGraphInstantiateParams. */
+typedef struct {
+    uint64_t flags, upload_stream, failed_node;
+    enum { INSTANTIATED, NOT_INSTANTIATED } result;
+} Instantiation;
+
+int cudaGraphInstantiateWithParams(uint64_t *executable, uint64_t graph, Instantiation *instantiation) {
+    int status = cudaGraphInstantiate(executable, graph);
+    instantiation->failed_node = 0;
+    instantiation->result = status == CUDA_SUCCESS ? INSTANTIATED : NOT_INSTANTIATED;
+    return status;
+}
 
 int cudaGraphDestroy(uint64_t graph) {
     return graph_call(__func__, CALL_GRAPH_DESTROY, graph, 0);
@@ -93,7 +99,8 @@ int cudaGraphAddDependencies(uint64_t graph, const uint64_t *from, const uint64_
     return status;
 }
 
-static int add_node(const char *name, uint64_t *node, uint64_t graph, const uint64_t *after, size_t count) {
+int tutor_graph_add_node(const char *name, uint64_t *node, uint64_t graph, const uint64_t *after,
+                         size_t count) {
     int status = ask(name, (Request){.call = CALL_GRAPH_GROW, .graph = {graph, 0, false, 1}}, node);
     *node += graph;
     for (size_t i = 0; i < count && status == CUDA_SUCCESS; i++)
@@ -101,90 +108,9 @@ static int add_node(const char *name, uint64_t *node, uint64_t graph, const uint
     return status;
 }
 
-int cudaGraphAddEmptyNode(uint64_t *node, uint64_t graph, const uint64_t *after, size_t count) {
-    return add_node(__func__, node, graph, after, count);
-}
-
-/* The parameters of each kind of node, as CUDA lays them out. */
-typedef struct {
-    const void *function;
-    Dim3 grid, block;
-    unsigned shared;
-    void **arguments, **extra;
-} KernelNode;
-
-typedef struct {
-    uint64_t function, argument;
-} HostNode;
-
-typedef struct {
-    void *to;
-    size_t pitch;
-    unsigned value, element_size;
-    size_t width, height;
-} MemsetNode;
-
-typedef struct {
-    const void *array;
-    size_t x, y, z;
-    char *pointer;
-    size_t pitch, width, height;
-} CopySide;
-
-typedef struct {
-    CopySide from, to;
-    size_t width, height, depth;
-    uint32_t kind;
-} MemcpyNode;
-
-int cudaGraphKernelNodeSetParams(uint64_t node, const KernelNode *kernel) {
-    if (kernel->extra) tutor_unsupported("a kernel node with packed arguments");
-    return cudaLaunchKernel(kernel->function, kernel->grid, kernel->block, kernel->arguments, kernel->shared,
-                            node);
-}
-
-int cudaGraphHostNodeSetParams(uint64_t node, const HostNode *host) {
-    return cudaLaunchHostFunc(node, host->function, host->argument);
-}
-
-int cudaGraphMemsetNodeSetParams(uint64_t node, const MemsetNode *fill) {
-    uint32_t differing = fill->value ^ (fill->value & 0xff) * 0x01010101U;
-    if (differing << (32 - 8 * fill->element_size) % 32) tutor_unsupported("a memset node with unlike bytes");
-    size_t width = fill->width * fill->element_size;
-    return cudaMemset2DAsync(fill->to, fill->height > 1 ? fill->pitch : width, (int)fill->value, width,
-                             fill->height, node);
-}
-
-static char *start_of(const CopySide *side) {
-    if (side->array || side->z) tutor_unsupported("a copy node in three dimensions");
-    return side->pointer + side->y * side->pitch + side->x;
-}
-
-int cudaGraphMemcpyNodeSetParams(uint64_t node, const MemcpyNode *copy) {
-    if (copy->depth != 1) tutor_unsupported("a copy node in three dimensions");
-    bool has_rows = copy->height > 1;
-    return cudaMemcpy2DAsync(start_of(&copy->to), has_rows ? copy->to.pitch : copy->width,
-                             start_of(&copy->from), has_rows ? copy->from.pitch : copy->width, copy->width,
-                             copy->height, copy->kind, node);
-}
-
-#define NODE_KIND(Kind)                                                                                      \
-    int cudaGraphAdd##Kind(uint64_t *node, uint64_t graph, const uint64_t *after, size_t count,              \
-                           const Kind *work) {                                                               \
-        int status = add_node(__func__, node, graph, after, count);                                          \
-        return status == CUDA_SUCCESS ? cudaGraph##Kind##SetParams(*node, work) : status;                    \
-    }                                                                                                        \
-    int cudaGraphExec##Kind##SetParams(uint64_t executable, uint64_t node, const Kind *work) {               \
-        return cudaGraph##Kind##SetParams(executable + node % PROTOCOL_GRAPH_UNIT, work);                    \
-    }
-
-NODE_KIND(KernelNode)
-NODE_KIND(HostNode)
-NODE_KIND(MemsetNode)
-NODE_KIND(MemcpyNode)
-
-int cudaGraphAddMemcpyNode1D(uint64_t *node, uint64_t graph, const uint64_t *after, size_t count, void *to,
-                             const void *from, size_t size, uint32_t kind) {
-    int status = add_node(__func__, node, graph, after, count);
-    return status == CUDA_SUCCESS ? cudaMemcpy2DAsync(to, size, from, size, size, 1, kind, *node) : status;
+int tutor_graph_embed(const char *name, uint64_t child, uint64_t target) {
+    uint64_t copy = 0;
+    int status = ask(name, (Request){.call = CALL_GRAPH_CREATE, .graph = {child, 0, true, 0}}, &copy);
+    if (status != CUDA_SUCCESS) return status;
+    return ask(name, (Request){.call = CALL_GRAPH_LAUNCH, .graph = {copy, target, false, 1}}, NULL);
 }

@@ -37,7 +37,7 @@ uint64_t tutor_device_address(const void *pointer) {
     return (uintptr_t)pointer + (mapping ? mapping->device - mapping->host : 0);
 }
 
-static int allocate(const char *name, void **pointer, size_t size, Memory kind, uint64_t stream) {
+int tutor_allocate(const char *name, void **pointer, size_t size, Memory kind, uint64_t stream) {
     if (!pointer) return tutor_fail(CUDA_INVALID_VALUE);
     int status = tutor_cuda(name, &(Request){.call = CALL_ALLOCATE, .memory = {0, size, stream, kind}}, NULL);
     const uint64_t *values = tutor_self->reply.values;
@@ -48,37 +48,37 @@ static int allocate(const char *name, void **pointer, size_t size, Memory kind, 
 }
 
 int cudaMalloc(void **pointer, size_t size) {
-    return allocate(__func__, pointer, size, MEMORY_DEVICE, 0);
+    return tutor_allocate(__func__, pointer, size, MEMORY_DEVICE, 0);
 }
 
 int cudaMallocManaged(void **pointer, size_t size) {
-    return allocate(__func__, pointer, size, MEMORY_MANAGED, 0);
+    return tutor_allocate(__func__, pointer, size, MEMORY_MANAGED, 0);
 }
 
 int cudaMallocHost(void **pointer, size_t size) {
-    return allocate(__func__, pointer, size, MEMORY_PINNED, 0);
+    return tutor_allocate(__func__, pointer, size, MEMORY_PINNED, 0);
 }
 
 int cudaHostAlloc(void **pointer, size_t size) {
-    return allocate(__func__, pointer, size, MEMORY_PINNED, 0);
+    return tutor_allocate(__func__, pointer, size, MEMORY_PINNED, 0);
 }
 
 int cudaMallocPitch(void **pointer, size_t *pitch, size_t width, size_t height) {
     size_t size = 0;
     *pitch = (width + PITCH_ALIGNMENT - 1) / PITCH_ALIGNMENT * PITCH_ALIGNMENT;
     if (__builtin_mul_overflow(*pitch, height, &size)) size = SIZE_MAX;
-    return allocate(__func__, pointer, size, MEMORY_DEVICE, 0);
+    return tutor_allocate(__func__, pointer, size, MEMORY_DEVICE, 0);
 }
 
 STREAM_API(cudaMallocAsync, _ptsz, (void **pointer, size_t size, uint64_t stream), (pointer, size, stream)) {
-    return allocate(name, pointer, size, MEMORY_DEVICE, stream_or(stream, fallback));
+    return tutor_allocate(name, pointer, size, MEMORY_DEVICE, stream_or(stream, fallback));
 }
 
 /* All pools are one. */
 STREAM_API(cudaMallocFromPoolAsync, _ptsz, (void **pointer, size_t size, uint64_t pool, uint64_t stream),
            (pointer, size, pool, stream)) {
     if (!pool) return tutor_fail(CUDA_INVALID_VALUE);
-    return allocate(name, pointer, size, MEMORY_DEVICE, stream_or(stream, fallback));
+    return tutor_allocate(name, pointer, size, MEMORY_DEVICE, stream_or(stream, fallback));
 }
 
 static int release(const char *name, uint64_t address, Memory kind, uint64_t stream) {

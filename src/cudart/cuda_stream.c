@@ -59,6 +59,17 @@ STREAM_API(cudaStreamIsCapturing, _ptsz, (uint64_t stream, int *capturing), (str
     return stream_fact(name, stream_or(stream, fallback), 2, capturing);
 }
 
+STREAM_API(cudaStreamGetDevice, _ptsz, (uint64_t stream, int *device), (stream, device)) {
+    *device = 0;
+    return queue_call(name, CALL_STREAM_INFO, stream_or(stream, fallback), 0);
+}
+
+STREAM_API(cudaStreamGetId, _ptsz, (uint64_t stream, uint64_t *id), (stream, id)) {
+    int status = queue_call(name, CALL_STREAM_INFO, stream_or(stream, fallback), 0);
+    *id = tutor_self->reply.values[3];
+    return status;
+}
+
 STREAM_API(cudaStreamSynchronize, _ptsz, (uint64_t stream), (stream)) {
     return queue_call(name, CALL_STREAM_SYNC, stream_or(stream, fallback), 0);
 }
@@ -147,16 +158,20 @@ static int add_host_function(const char *name, const Request *request) {
     return tutor_cuda(name, request, NULL);
 }
 
+int tutor_host_function(const char *name, uint64_t stream, uint64_t function, uint64_t argument,
+                        bool is_copy) {
+    Request request = {.call = CALL_HOST_FUNCTION, .callback = {stream, {function, argument}, is_copy}};
+    return add_host_function(name, &request);
+}
+
 STREAM_API(cudaLaunchHostFunc, _ptsz, (uint64_t stream, uint64_t function, uint64_t argument),
            (stream, function, argument)) {
-    Request request = {.call = CALL_HOST_FUNCTION,
-                       .callback = {stream_or(stream, fallback), {function, argument}}};
-    return add_host_function(name, &request);
+    return tutor_host_function(name, stream_or(stream, fallback), function, argument, false);
 }
 
 STREAM_API(cudaStreamAddCallback, _ptsz, (uint64_t stream, uint64_t function, uint64_t argument),
            (stream, function, argument)) {
     Request request = {.call = CALL_HOST_FUNCTION,
-                       .callback = {stream_or(stream, fallback), {function, argument, true, stream}}};
+                       .callback = {stream_or(stream, fallback), {function, argument, true, stream}, false}};
     return add_host_function(name, &request);
 }

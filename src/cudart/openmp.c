@@ -30,7 +30,7 @@ static void run_member(Member *member) {
     Member *outer = tutor_member();
     tutor_self->member = member;
     member->team->body(member->team->data);
-    GOMP_taskgroup_end();
+    tutor_wait_for_descendants();
     tutor_self->member = outer;
     member->done = true;
 }
@@ -87,7 +87,9 @@ static void disband(Team *team) {
     }
 }
 
-void tutor_parallel(void (*body)(void *), void *data, unsigned threads, Share *first) {
+/* Returns the size of the team. */
+static uint32_t run_team(void (*body)(void *), void *data, unsigned threads, Share *first,
+                         uintptr_t *reductions) {
     const Team *outer = tutor_member()->team;
     uint32_t size = (int)outer->active_level >= active_level_limit ? 1
                     : threads                                      ? threads
@@ -95,13 +97,23 @@ void tutor_parallel(void (*body)(void *), void *data, unsigned threads, Share *f
     if (size > TEAM_LIMIT) tutor_unsupported("a team of more than 256 OpenMP threads");
     if (!tutor_self->pool) tutor_self->pool = calloc(1, sizeof(Pool));
     Member members[size];
-    Team team = {body,    data, size, outer->level + 1, outer->active_level + (size > 1), first,
-                 members, NULL, false};
+    Team team = {body,    data, size,  outer->level + 1, outer->active_level + (size > 1), first,
+                 members, NULL, false, reductions};
+    if (reductions) tutor_reductions_allocate(reductions, size);
     for (uint32_t i = 0; i < size; i++) members[i] = (Member){&team, tutor_self, i, .share = first};
     for (uint32_t i = 1; i < size; i++) hire(tutor_self->pool, &members[i]);
     tutor_point(YIELD_POINT);
     run_member(&members[0]);
     disband(&team);
+    return size;
+}
+
+void tutor_parallel(void (*body)(void *), void *data, unsigned threads, Share *first) {
+    run_team(body, data, threads, first, NULL);
+}
+
+unsigned GOMP_parallel_reductions(void (*body)(void *), uintptr_t **data, unsigned threads) {
+    return run_team(body, (void *)data, threads, NULL, *data);
 }
 
 void GOMP_parallel(void (*body)(void *), void *data, unsigned threads) {
@@ -111,7 +123,7 @@ void GOMP_parallel(void (*body)(void *), void *data, unsigned threads) {
 /* Each waits for one member that is missing, so that the tutor knows for whom. */
 void GOMP_barrier(void) {
     Member *self = tutor_member();
-    GOMP_taskgroup_end();
+    tutor_wait_for_descendants();
     self->barriers++;
     tutor_signal(&self->barriers, UINT32_MAX);
     for (uint32_t i = 0; i < self->team->size; i++) {
@@ -121,6 +133,20 @@ void GOMP_barrier(void) {
     }
     tutor_order_after_all();
 }
+
+/* Cancellation is off, as it is unless OMP_CANCELLATION is set. */
+bool GOMP_cancel(void) {
+    return false;
+}
+
+bool GOMP_barrier_cancel(void) {
+    GOMP_barrier();
+    return false;
+}
+
+bool GOMP_cancellation_point(void) __attribute__((alias("GOMP_cancel")));
+bool GOMP_loop_end_cancel(void) __attribute__((alias("GOMP_barrier_cancel")));
+bool GOMP_sections_end_cancel(void) __attribute__((alias("GOMP_barrier_cancel")));
 
 void GOMP_critical_start(void) {
     tutor_lock(&unnamed_critical, SYNC_CRITICAL, false, PROTOCOL_FOREVER);

@@ -16,15 +16,25 @@ typedef struct Share {
     uint32_t left; /* members that have moved on from it */
 } Share;
 
+/* A `taskgroup`. */
+typedef struct TaskGroup {
+    struct TaskGroup *outer;
+    uint32_t unfinished;
+    uintptr_t *reductions; /* see openmp_reductions.c */
+} TaskGroup;
+
 typedef struct Task {
     void (*body)(void *); /* NULL for a member's implicit task */
     void *data;
     struct Task *parent, *next;
+    struct Team *team;
+    TaskGroup *group;    /* the innermost that it is in, or has open */
     uint32_t unfinished; /* it, if it has a body, and its descendants */
     /* Its unfinished children that have dependences, newest first, and its own place in its parent's list. */
     struct Task *ordered, *older;
     uint32_t ordered_count;
-    uint32_t children; /* whose bodies have not ended */
+    uint32_t children; /* that are not complete */
+    uint8_t awaits;    /* before it is complete: the end of its body and, if it is detached, its event */
     bool has_started;
     /* What it depends on. Up to `written` it may write them, and from `in_turn` on in any order with others
      * that do likewise. */
@@ -40,6 +50,7 @@ typedef struct Team {
     struct Member *members;
     Task *tasks; /* queued */
     bool has_had_tasks;
+    uintptr_t *reductions;
 } Team;
 
 typedef struct Member {
@@ -60,8 +71,19 @@ Member *tutor_member(void);
 /* With `first`, which it takes, every member starts inside that share. */
 void tutor_parallel(void (*body)(void *), void *data, unsigned threads, Share *first);
 void GOMP_barrier(void);
-/* Waits for all that descend from the running task. */
+void GOMP_taskgroup_start(void);
 void GOMP_taskgroup_end(void);
+void GOMP_taskgroup_reduction_register(uintptr_t *reductions);
+void tutor_reductions_allocate(uintptr_t *reductions, uint32_t members);
+/* Tells GCC's code that there is nothing to combine. */
+void tutor_reductions_skip(uintptr_t *reductions);
+
+static inline Task *tutor_current_task(Member *member) {
+    return member->task ? member->task : &member->implicit;
+}
+
+/* Waits for all that descend from the running task. */
+void tutor_wait_for_descendants(void);
 
 /* What GCC says of a task. `copy`, if it is given, copies the `size` bytes of `data`. */
 typedef struct {
@@ -73,6 +95,10 @@ typedef struct {
 /* A child of the running task, with room for so many `items`. It must be started next, and frees itself. */
 Task *tutor_task_new(const TaskSpec *spec, size_t item_count);
 void tutor_task_start(Task *task, bool may_defer);
+/* Likewise, for a task with the dependences in GCC's `list`. */
+Task *tutor_task_depending(const TaskSpec *spec, void *const *list);
+/* Must it wait for a sibling? */
+bool tutor_task_is_held(const Task *task);
 
 /* Runs a queued task or, with none, blocks until `object` is signalled or there is one. */
 void tutor_help_or_wait(Member *member, SyncKind kind, const void *object, uint32_t other);

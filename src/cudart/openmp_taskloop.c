@@ -20,10 +20,16 @@ static uint64_t task_count(uint64_t trips, uint64_t asked, unsigned flags) {
     return tasks < 1 ? 1 : tasks < trips ? tasks : trips;
 }
 
+/* They come after the bounds. */
+static uintptr_t *reductions_of(void *data) {
+    return ((uintptr_t **)data)[2];
+}
+
 /* The loop makes at least one trip. Its numbers wrap round, so signed ones work too. */
 static void cut(const TaskSpec *spec, unsigned flags, uint64_t asked, uint64_t start, uint64_t end,
                 uint64_t step) {
-    if (flags & REDUCES) tutor_unsupported("a reduction over OpenMP tasks");
+    if (!(flags & NO_GROUP)) GOMP_taskgroup_start();
+    if (flags & REDUCES) GOMP_taskgroup_reduction_register(reductions_of(spec->data));
     uint64_t trips = (flags & COUNTS_UP ? (end - start - 1) / step : (start - end - 1) / -step) + 1;
     bool is_exact = flags & BY_GRAIN && flags & IS_STRICT;
     for (uint64_t left = task_count(trips, asked, flags); left; left--) {
@@ -44,6 +50,8 @@ static void cut(const TaskSpec *spec, unsigned flags, uint64_t asked, uint64_t s
         (void)priority;                                                                                      \
         if (flags & COUNTS_UP ? start < end : start > end)                                                   \
             cut(&(TaskSpec){body, data, copy, size, alignment}, flags, asked, start, end, step);             \
+        else if (flags & REDUCES)                                                                            \
+            tutor_reductions_skip(reductions_of(data));                                                      \
     }
 
 TASKLOOP(GOMP_taskloop, long)

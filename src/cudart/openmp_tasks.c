@@ -8,35 +8,9 @@ enum { HAS_DEPENDENCES = 1 << 3, IS_DETACHED = 1 << 13 }; /* among GCC's flags *
 /* Each is compared with all before it, so a task that has made this many helps with them first. */
 enum { MOST_ORDERED = 64 };
 
-static Task *current_task(Member *member) {
-    return member->task ? member->task : &member->implicit;
-}
-
 static bool descends(const Task *task, const Task *from) {
     while (task && task != from) task = task->parent;
     return task;
-}
-
-static bool takes_turns(const Task *task, size_t item) {
-    return task->in_turn <= item && item < task->written;
-}
-
-static bool holds_up(const Task *other, const Task *task, bool is_older) {
-    for (size_t i = 0; i < task->item_count; i++)
-        for (size_t j = 0; j < (i < task->written ? other->item_count : other->written); j++)
-            if (task->items[i] == other->items[j] &&
-                (takes_turns(task, i) && takes_turns(other, j) ? other->has_started : is_older))
-                return true;
-    return false;
-}
-
-static bool is_held(const Task *task) {
-    bool is_older = false;
-    for (const Task *other = task->item_count ? task->parent->ordered : NULL; other; other = other->older) {
-        if (other != task && holds_up(other, task, is_older)) return true;
-        is_older |= other == task;
-    }
-    return false;
 }
 
 static void wake_members(const Team *team) {
@@ -52,9 +26,23 @@ static void release_later_tasks(const Team *team, const Task *task) {
     wake_members(team);
 }
 
-static void finish(Task *task) {
+static void let_go(Task *task) {
     for (Task *parent = task->parent; task; task = parent, parent = task ? task->parent : NULL)
         if (--task->unfinished == 0 && task->body) free(task);
+}
+
+static void hold(Task *task) {
+    for (; task; task = task->parent) task->unfinished++;
+}
+
+static void approach_completion(Task *task) {
+    Team *team = task->team;
+    if (--task->awaits) return;
+    if (task->item_count) release_later_tasks(team, task);
+    if (task->group) task->group->unfinished--;
+    task->parent->children--;
+    let_go(task);
+    tutor_signal(&team->tasks, UINT32_MAX);
 }
 
 static void run(Member *member, Task *task) {
@@ -67,17 +55,14 @@ static void run(Member *member, Task *task) {
     task->body(task->data);
     member->task = suspended;
     tutor_self->member = outer;
-    if (task->item_count) release_later_tasks(member->team, task);
-    task->parent->children--;
-    finish(task);
-    tutor_signal(&member->team->tasks, UINT32_MAX);
+    approach_completion(task);
 }
 
 /* A task that is suspended may hold a lock, so only its own descendants, `from`, may run on top of it. */
 static void help_or_wait(Member *member, const Task *from, SyncKind kind, const void *object,
                          uint32_t other) {
     Task **link = &member->team->tasks;
-    while (*link && ((from && !descends(*link, from)) || is_held(*link))) link = &(*link)->next;
+    while (*link && ((from && !descends(*link, from)) || tutor_task_is_held(*link))) link = &(*link)->next;
     Task *task = *link;
     if (task) {
         *link = task->next;
@@ -92,23 +77,35 @@ void tutor_help_or_wait(Member *member, SyncKind kind, const void *object, uint3
     help_or_wait(member, NULL, kind, object, other);
 }
 
-static void wait_for_tasks(bool only_children) {
+static void wait_until_down_to(const uint32_t *count, uint32_t rest) {
     Member *member = tutor_member();
-    const Task *task = current_task(member);
-    while (only_children ? task->children : task->unfinished > (task->body != NULL))
-        help_or_wait(member, task, SYNC_BARRIER, &member->team->tasks, 0);
+    while (*count > rest)
+        help_or_wait(member, tutor_current_task(member), SYNC_BARRIER, &member->team->tasks, 0);
     if (member->team->has_had_tasks) tutor_order_after_all();
 }
 
 void GOMP_taskwait(void) {
-    wait_for_tasks(true);
+    wait_until_down_to(&tutor_current_task(tutor_member())->children, 0);
 }
 
-void GOMP_taskgroup_end(void) {
-    wait_for_tasks(false);
+void tutor_wait_for_descendants(void) {
+    const Task *task = tutor_current_task(tutor_member());
+    wait_until_down_to(&task->unfinished, task->body != NULL);
 }
 
 void GOMP_taskgroup_start(void) {
+    Task *task = tutor_current_task(tutor_member());
+    TaskGroup *group = malloc(sizeof *group);
+    *group = (TaskGroup){.outer = task->group};
+    task->group = group;
+}
+
+void GOMP_taskgroup_end(void) {
+    Task *task = tutor_current_task(tutor_member());
+    TaskGroup *group = task->group;
+    wait_until_down_to(&group->unfinished, 0);
+    task->group = group->outer;
+    free(group);
 }
 
 void GOMP_taskyield(void) {
@@ -119,7 +116,16 @@ Task *tutor_task_new(const TaskSpec *spec, size_t item_count) {
     Task *task = malloc(sizeof *task + item_count * sizeof *task->items + spec->size + spec->alignment);
     const void **items = (const void **)(task + 1);
     void *own = (void *)(((uintptr_t)(items + item_count) + spec->alignment - 1) & -spec->alignment);
-    *task = (Task){spec->body, own, current_task(tutor_member()), .items = items, .item_count = item_count};
+    Member *member = tutor_member();
+    Task *parent = tutor_current_task(member);
+    *task = (Task){spec->body,
+                   own,
+                   parent,
+                   .team = member->team,
+                   .group = parent->group,
+                   .awaits = 1,
+                   .items = items,
+                   .item_count = item_count};
     if (spec->copy)
         spec->copy(own, spec->data);
     else if (spec->size)
@@ -136,16 +142,26 @@ static void take_place(Member *member, Task *task) {
     parent->ordered_count++;
 }
 
+/* As in libgomp, the caller also waits for the event of a detached task. */
+static void run_at_once(Member *member, Task *task) {
+    const void *tasks = &member->team->tasks;
+    while (tutor_task_is_held(task)) help_or_wait(member, task->parent, SYNC_BARRIER, tasks, 0);
+    hold(task);
+    run(member, task);
+    while (task->awaits) tutor_block(NULL, SYNC_BARRIER, tasks, 0, PROTOCOL_FOREVER);
+    let_go(task);
+}
+
 void tutor_task_start(Task *task, bool may_defer) {
     Member *member = tutor_member();
     Team *team = member->team;
     if (task->item_count) take_place(member, task);
-    for (Task *above = task; above; above = above->parent) above->unfinished++;
+    hold(task);
+    if (task->group) task->group->unfinished++;
     task->parent->children++;
     team->has_had_tasks = true;
     if (!may_defer || team->size == 1) {
-        while (is_held(task)) help_or_wait(member, task->parent, SYNC_BARRIER, &team->tasks, 0);
-        run(member, task);
+        run_at_once(member, task);
         return;
     }
     task->next = team->tasks;
@@ -154,26 +170,31 @@ void tutor_task_start(Task *task, bool may_defer) {
     tutor_point(YIELD_POINT);
 }
 
-/* GCC's list is a count, how many are written, and the addresses; or, after a zero, the count, how many are
- * written, exclusive and read, and the addresses. Any beyond those are depend objects. */
-static Task *task_with_items(const TaskSpec *spec, void *const *list) {
-    const uintptr_t *counts = (const uintptr_t *)list;
-    bool is_short = counts[0] != 0;
-    size_t count = counts[!is_short];
-    if (count && !is_short && counts[2] + counts[3] + counts[4] < count)
-        tutor_unsupported("an OpenMP depend object");
-    Task *task = tutor_task_new(spec, count);
-    if (!count) return task;
-    task->in_turn = counts[is_short ? 1 : 2];
-    task->written = task->in_turn + (is_short ? 0 : counts[3]);
-    memcpy((void *)task->items, (const void *)(list + (is_short ? 2 : 5)), count * sizeof *list);
-    return task;
+void GOMP_task(void (*body)(void *), void *data, void (*copy)(void *, void *), long size, long alignment,
+               bool may_defer, unsigned flags, void *const *dependences, int priority, Task **event) {
+    (void)priority;
+    TaskSpec spec = {body, data, copy, size, alignment};
+    Task *task =
+        flags & HAS_DEPENDENCES ? tutor_task_depending(&spec, dependences) : tutor_task_new(&spec, 0);
+    if (flags & IS_DETACHED) {
+        task->awaits++;
+        /* GCC leaves room for the task's own copy of its event at the start of its data. */
+        *event = task;
+        if (size) *(Task **)task->data = task;
+    }
+    tutor_task_start(task, may_defer);
 }
 
-void GOMP_task(void (*body)(void *), void *data, void (*copy)(void *, void *), long size, long alignment,
-               bool may_defer, unsigned flags, void *const *dependences) {
-    if (flags & IS_DETACHED) tutor_unsupported("a detached OpenMP task");
-    TaskSpec spec = {body, data, copy, size, alignment};
-    tutor_task_start(flags & HAS_DEPENDENCES ? task_with_items(&spec, dependences) : tutor_task_new(&spec, 0),
-                     may_defer);
+void omp_fulfill_event(Task *task) {
+    tutor_point(YIELD_SIGNAL);
+    approach_completion(task);
+}
+
+static void do_nothing(void *data) {
+    (void)data;
+}
+
+void GOMP_taskwait_depend(void *const *dependences) {
+    tutor_task_start(tutor_task_depending(&(TaskSpec){.body = do_nothing, .alignment = 1}, dependences),
+                     false);
 }

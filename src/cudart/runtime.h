@@ -233,7 +233,17 @@ uint64_t tutor_clock(void);
 uint64_t tutor_deadline(clockid_t clock, const struct timespec *time);
 uint64_t tutor_deadline_after(const struct timespec *duration);
 
+/* cuda_copy.c: moves rows of the size that `copy` gives. */
+void tutor_copy_rows(uint64_t to, uint64_t to_pitch, uint64_t from, uint64_t from_pitch,
+                     const ProtocolCopy *copy);
+
+/* cuda_stream.c */
+int tutor_host_function(const char *name, uint64_t stream, uint64_t function, uint64_t argument,
+                        bool is_copy);
+
 /* cuda_memory.c */
+/* A stream makes it stream-ordered. */
+int tutor_allocate(const char *name, void **pointer, size_t size, Memory kind, uint64_t stream);
 void tutor_map(uint64_t address, uint64_t size, uint64_t offset);
 /* The address by which the device knows memory that was registered; any other address as it is. */
 uint64_t tutor_device_address(const void *pointer);

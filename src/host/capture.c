@@ -64,6 +64,11 @@ static uint32_t frontier_advance(Frontier *frontier) {
     return node;
 }
 
+bool goes_into_graph(const Message *message, uint64_t stream) {
+    return stream >= PROTOCOL_GRAPH_UNIT || frontier_is_live(&stream_of(message, stream)->frontier);
+}
+
+/* The stand-in stages these through pinned memory. */
 static bool is_pageable_copy(const Request *request) {
     return request->call == CALL_COPY &&
            !(is_device_address(request->copy.from) && is_device_address(request->copy.to));
@@ -73,9 +78,9 @@ bool capture_takes(const Message *message, Handler *handle) {
     const Request *request = message->request;
     uint64_t target = handle_in(message);
     Frontier *frontier = &stream_of(message, target)->frontier;
-    if (target < PROTOCOL_GRAPH_UNIT && !frontier_is_live(frontier)) return false;
+    if (!goes_into_graph(message, target)) return false;
     if (is_pageable_copy(request)) {
-        host_stop(message->host, HOST_UNSUPPORTED, "a graph that copies pageable memory is not simulated");
+        garbled(message);
         return true;
     }
     uint32_t node = target < PROTOCOL_GRAPH_UNIT ? frontier_advance(frontier) : 0;
@@ -146,7 +151,8 @@ static bool intercept_in_stream(Message *message, int *status) {
     }
     const Buffer *freed =
         call == CALL_FREE ? buffer_at(message->host, message->request->memory.address) : NULL;
-    if (call != CALL_GRAPH_LAUNCH && (!freed || freed->of_graph)) return false;
+    bool launches = call == CALL_GRAPH_LAUNCH && !message->request->graph.grows;
+    if (!launches && (!freed || freed->of_graph)) return false;
     host_stop(message->host, HOST_UNSUPPORTED, "%s is not simulated in a capture", message->name);
     return true;
 }

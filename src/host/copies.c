@@ -52,6 +52,7 @@ int on_check_copy(Message *message) {
         return misuse(message, CUDA_INVALID_DIRECTION, "there is no such kind of copy");
     if (!stream_of(message, copy->stream)) return CUDA_INVALID_HANDLE;
     if (is_empty(copy)) return CUDA_SUCCESS;
+    message->thread->reply.values[0] = goes_into_graph(message, copy->stream);
     int status = check_side(message, "destination", copy->to, copy->to_pitch,
                             direction == COPY_TO_DEVICE || direction == COPY_ON_DEVICE);
     if (status != CUDA_SUCCESS) return status;

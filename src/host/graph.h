@@ -55,6 +55,8 @@ bool frontier_is_live(const Frontier *frontier);
 void frontier_clear(Frontier *frontier);
 /* Where a request names its stream, or NULL. */
 uint64_t *stream_field(Request *request);
+/* Whether work for this stream, which exists, would go into a graph. */
+bool goes_into_graph(const Message *message, uint64_t stream);
 /* For a checked request to queue work: true if it went into a graph instead. */
 bool capture_takes(const Message *message, Handler *handle);
 /* Serves or refuses a call that a capture bears on, and returns true; or else does nothing. */

@@ -2,6 +2,8 @@
  */
 #include "host/graph.h"
 
+enum { DEEPEST_CHILD = 64 };
+
 typedef struct {
     const Message *message;
     WorkGraph *graph;
@@ -67,11 +69,18 @@ int on_graph_launch(Message *message) {
     if (!graph->order) return misuse(message, CUDA_INVALID_VALUE, "the graph has not been instantiated");
     Stream *stream = stream_of(message, message->request->graph.to);
     if (!stream) return CUDA_INVALID_HANDLE;
+    if (capture_takes(message, on_graph_launch)) return CUDA_SUCCESS;
+    if (message->host->graph_depth == DEEPEST_CHILD) {
+        host_stop(message->host, HOST_UNSUPPORTED, "graphs are nested more than %d deep", DEEPEST_CHILD);
+        return CUDA_SUCCESS;
+    }
     if (!graph->branches) graph->branches = g_ptr_array_new();
     message->host->spent += graph->nodes->len + graph->edges->len;
     g_autofree Work **ends = g_new(Work *, graph->nodes->len);
     GraphLaunch launch = {message, graph, stream_wait_for(message, stream, graph->last_launch), ends, 0};
+    message->host->graph_depth++;
     int status = queue_nodes(&launch);
+    message->host->graph_depth--;
     for (guint i = 0; i < launch.branches; i++)
         stream_wait_for(message, stream, ((Stream *)graph->branches->pdata[i])->last);
     graph->last_launch = stream->last;

@@ -68,8 +68,7 @@ static void mark_allocation(const Message *message, uint64_t base, uint64_t size
 static int allocate(const Message *message, Memory kind, uint64_t size, uint64_t registered) {
     Host *host = message->host;
     uint64_t stream = message->request->memory.stream;
-    Buffer buffer = {.kind = kind,
-                     .of_graph = stream && frontier_is_live(&stream_of(message, stream)->frontier)};
+    Buffer buffer = {.kind = kind, .of_graph = stream && goes_into_graph(message, stream)};
     if (size > DEVICE_MEMORY_LIMIT) return refuse(message, size);
     uint8_t *mapped = kind == MEMORY_DEVICE ? NULL : map_pages(host, &buffer, size, registered);
     uint64_t base =

@@ -60,12 +60,12 @@ typedef enum {
     CALL_ALLOCATE,      /* memory; returns the address and the offset in the file */
     CALL_FREE,          /* memory */
     CALL_POINTER,       /* memory; returns the Memory kind, and the bytes in use on the device */
-    CALL_CHECK_COPY,    /* copy; only says whether it would be accepted */
+    CALL_CHECK_COPY,    /* copy; says whether it would be accepted, and returns whether into a graph */
     CALL_COPY,          /* copy; pageable bytes follow it, or its reply; returns its number */
     CALL_FILL,          /* copy; `from` is the byte */
     CALL_STREAM_CREATE, /* queue; returns the handle */
     CALL_STREAM_DESTROY,
-    CALL_STREAM_INFO, /* returns the flags, the priority and whether it is capturing */
+    CALL_STREAM_INFO, /* returns the flags, the priority, whether it is capturing, and its own handle */
     CALL_STREAM_SYNC,
     CALL_STREAM_QUERY,
     CALL_STREAM_WAIT,
@@ -84,7 +84,7 @@ typedef enum {
     CALL_GRAPH_DESTROY, /* graph: `from` */
     CALL_GRAPH_GROW,    /* graph: gives `from` an empty node, if `grows`; returns how many it then has */
     CALL_GRAPH_EDGE,    /* graph: between two nodes */
-    CALL_GRAPH_LAUNCH,  /* graph: `from`, in the stream `to` */
+    CALL_GRAPH_LAUNCH,  /* graph: `from`, in the stream `to`; it `grows` that one's graph as a child */
     CALL_COUNT,
 } Call;
 
@@ -204,6 +204,7 @@ typedef struct {
         } queue;
         struct {
             uint64_t stream, words[4];
+            uint32_t is_copy; /* the stand-in's own, and not the program's */
         } callback;
         struct {
             uint64_t address;

@@ -233,6 +233,7 @@ struct Host {
     GArray *events;
     GPtrArray *graphs, *captures; /* the latter are those being captured */
     uint64_t graph_parts;
+    uint32_t graph_depth; /* of children, in the launch that is being queued */
     GPtrArray *works, *ready, *running, *launches;
     uint32_t unfinished;
     uint64_t carried; /* by all unfinished work */

@@ -92,6 +92,7 @@ int on_stream_info(Message *message) {
     message->thread->reply.values[0] = stream->flags;
     message->thread->reply.values[1] = (uint64_t)stream->priority;
     message->thread->reply.values[2] = frontier_is_live(&stream->frontier);
+    message->thread->reply.values[3] = stream_handle(stream);
     return CUDA_SUCCESS;
 }
 
@@ -229,9 +230,10 @@ int on_host_function(Message *message) {
     Stream *stream = stream_of(message, message->request->callback.stream);
     if (!stream) return CUDA_INVALID_HANDLE;
     if (capture_takes(message, on_host_function)) return CUDA_SUCCESS;
-    Work *work = work_queue(message, stream, WORK_FUNCTION, "a host function");
+    bool is_copy = message->request->callback.is_copy;
+    Work *work = work_queue(message, stream, WORK_FUNCTION, is_copy ? message->name : "a host function");
     memcpy(work->words, message->request->callback.words, sizeof work->words);
-    HOST_COUNT(message->host, host_functions);
+    if (!is_copy) HOST_COUNT(message->host, host_functions);
     work_submit(message->host, work);
     return CUDA_SUCCESS;
 }

@@ -32,6 +32,15 @@ __global__ void late_wait() {
     barrier.wait(std::move(token)); // @late
 }
 
+// The last to arrive may be one that drops out, and the others need not wait for it to refill the count.
+// case dropping 1 => clean
+// case dropping 0 => fail barrier-count @dropping
+__device__ cuda::barrier<cuda::thread_scope_device> grid_barrier(3);
+__global__ void dropping(int *, int drops) {
+    if (blockIdx.x == 2) return drops ? grid_barrier.arrive_and_drop() : void();
+    for (int phase = 0; phase < 3; phase++) grid_barrier.arrive_and_wait(); // @dropping
+}
+
 // case grid 4 => clean
 // case grid 3 => fail barrier-divergence @grid "3 of 4 blocks"
 __global__ void grid(int *out, int staying) {
@@ -113,6 +122,7 @@ int main(int, char **argv) {
     CASE(scratch) scratch<<<1, 64>>>(out, number);
     CASE(late_wait) late_wait<<<1, 1>>>();
     CASE(grid) return cudaLaunchCooperativeKernel((void *)grid, 4, 32, arguments), expect(out + 255, 1);
+    CASE(dropping) return cudaLaunchCooperativeKernel((void *)dropping, 3, 1, arguments), done();
     CASE(semaphore) return semaphore<<<2, 8>>>(out, number), expect(out, 16);
     return done();
 }

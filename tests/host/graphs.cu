@@ -194,6 +194,97 @@ SCENARIO(updated) {
 }
 
 // expect: pass
+SCENARIO(children_and_events) {
+    prepare();
+    cudaGraph_t parent, child = steps(2, 3);
+    cudaGraphNode_t first, second, record;
+    OK(cudaGraphCreate(&parent, 0));
+    OK(cudaGraphAddChildGraphNode(&first, parent, nullptr, 0, child));
+    OK(cudaGraphAddChildGraphNode(&second, parent, &first, 1, child));
+    OK(cudaGraphAddEventRecordNode(&record, parent, &second, 1, event));
+    OK(cudaGraphDestroy(child));
+    cudaGraphExec_t executable;
+    cudaGraphInstantiateParams parameters = {};
+    OK(cudaGraphInstantiateWithParams(&executable, parent, &parameters));
+    OK(cudaGraphExecChildGraphNodeSetParams(executable, second, steps(2, 10)));
+    OK(cudaGraphLaunch(executable, origin));
+    OK(cudaGraphCreate(&parent, 0));
+    OK(cudaGraphAddEventWaitNode(&first, parent, nullptr, 0, event));
+    OK(cudaGraphAddChildGraphNode(&second, parent, &first, 1, steps(1, 100)));
+    OK(cudaGraphLaunch(instantiate(parent), side));
+    REQUIRE(cell(0) == 126);
+}
+
+// expect: fail data-race
+SCENARIO(children_race) {
+    prepare();
+    cudaGraph_t parent;
+    cudaGraphNode_t node;
+    OK(cudaGraphCreate(&parent, 0));
+    for (int term : {1, 2}) OK(cudaGraphAddChildGraphNode(&node, parent, nullptr, 0, steps(1, term)));
+    OK(cudaGraphLaunch(instantiate(parent), origin));
+}
+
+// expect: pass
+SCENARIO(pageable_memory_is_copied_at_each_launch) {
+    prepare(), begin();
+    int in = 0, out = 0;
+    OK(cudaMemcpyAsync(cells, &in, sizeof in, cudaMemcpyHostToDevice, origin));
+    scale_and_add<<<1, 1, 0, origin>>>(cells, 3, 1);
+    OK(cudaMemcpyAsync(&out, cells, sizeof out, cudaMemcpyDeviceToHost, origin));
+    cudaGraphExec_t executable = instantiate(end());
+    for (in = 1; in < 3; in++) {
+        OK(cudaGraphLaunch(executable, origin));
+        OK(cudaStreamSynchronize(origin));
+        REQUIRE(out == 3 * in + 1);
+    }
+}
+
+__device__ int symbol[2];
+
+// expect: pass
+SCENARIO(nodes_for_memory_and_symbols) {
+    prepare();
+    cudaGraph_t graph;
+    cudaGraphNode_t nodes[5];
+    cudaMemAllocNodeParams allocation = {};
+    allocation.poolProps.allocType = cudaMemAllocationTypePinned;
+    allocation.poolProps.location.type = cudaMemLocationTypeDevice;
+    allocation.bytesize = 4;
+    int in = 41;
+    OK(cudaGraphCreate(&graph, 0));
+    OK(cudaGraphAddMemAllocNode(nodes, graph, nullptr, 0, &allocation));
+    void *spare = allocation.dptr;
+    OK(cudaGraphAddMemcpyNodeToSymbol(nodes + 1, graph, nodes, 1, symbol, &in, 4, 4, cudaMemcpyHostToDevice));
+    OK(cudaGraphAddMemcpyNodeFromSymbol(nodes + 2, graph, nodes + 1, 1, spare, symbol, 4, 4,
+                                        cudaMemcpyDeviceToDevice));
+    OK(cudaGraphAddMemcpyNode1D(nodes + 3, graph, nodes + 2, 1, cells, spare, 4, cudaMemcpyDeviceToDevice));
+    OK(cudaGraphAddMemFreeNode(nodes + 4, graph, nodes + 3, 1, spare));
+    OK(cudaGraphLaunch(instantiate(graph), origin));
+    REQUIRE(cell(0) == 41);
+}
+
+// expect: pass
+SCENARIO(own_pool_and_peer_copy) {
+    prepare();
+    cudaMemPool_t pool;
+    cudaMemPoolProps properties = {};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    int *spare;
+    unsigned long long ids[2];
+    OK(cudaMemPoolCreate(&pool, &properties));
+    OK(cudaMallocFromPoolAsync(&spare, 4, pool, origin));
+    OK(cudaMemsetAsync(spare, 1, 4, origin));
+    OK(cudaMemcpyPeerAsync(cells, 0, spare, 0, 4, origin));
+    OK(cudaFreeAsync(spare, origin));
+    OK(cudaStreamGetId(origin, ids));
+    OK(cudaStreamGetId(side, ids + 1));
+    REQUIRE(cell(0) == 0x01010101 && ids[0] != ids[1]);
+    OK(cudaMemPoolDestroy(pool));
+}
+
+// expect: pass
 SCENARIO(allowed_beside_a_capture) {
     prepare();
     cudaStream_t apart;

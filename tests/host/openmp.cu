@@ -281,3 +281,106 @@ SCENARIO(tasks_take_two_locks) {
         for (omp_lock_t &lock : locks) omp_unset_lock(&lock);
     }
 }
+
+// expect: fail crash exited with status 1
+SCENARIO(taskgroup_leaves_earlier_tasks) {
+    int done = 0;
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    {
+#pragma omp task
+        Flag{done} = 1;
+#pragma omp taskgroup
+#pragma omp task
+        Flag{done} |= 0;
+        REQUIRE(Flag(done));
+    }
+}
+
+// expect: pass
+SCENARIO(reductions_over_tasks) {
+    int sum = 0, product = 1, of_team = 0;
+    volatile int none = 0;
+#pragma omp parallel num_threads(3) reduction(task, + : of_team)
+#pragma omp single
+    {
+#pragma omp taskloop reduction(+ : sum)
+        for (int i = 1; i <= 10; i++) sum += i;
+#pragma omp taskloop reduction(+ : sum)
+        for (int i = 0; i < none; i++) sum++;
+#pragma omp taskgroup task_reduction(* : product) task_reduction(+ : sum)
+        for (int i = 2; i <= 4; i++)
+#pragma omp task in_reduction(* : product) in_reduction(+ : of_team)
+        {
+            product *= i, of_team += i;
+#pragma omp task in_reduction(* : product)
+            product *= 2;
+        }
+    }
+    REQUIRE(sum == 55 && product == 192 && of_team == 9);
+}
+
+// expect: pass
+SCENARIO(depend_objects) {
+    int item = 1;
+    omp_depend_t updates, reads;
+#pragma omp depobj(updates) depend(inout : item)
+#pragma omp depobj(reads) depend(in : item)
+#pragma omp parallel num_threads(3)
+#pragma omp single
+    {
+#pragma omp task depend(depobj : updates)
+        item += 2;
+#pragma omp task depend(depobj : reads)
+        REQUIRE(item == 3);
+#pragma omp task depend(depobj : updates)
+        item *= 5;
+#pragma omp taskwait depend(in : item)
+        REQUIRE(item == 15);
+    }
+}
+
+// expect: pass
+SCENARIO(cancellation_is_off) {
+    int runs = 0;
+#pragma omp parallel num_threads(2)
+    {
+#pragma omp for
+        for (int i = 0; i < 4; i++) {
+#pragma omp cancel for
+            Flag(runs)++;
+        }
+#pragma omp cancel parallel
+#pragma omp barrier
+        REQUIRE(runs == 4);
+    }
+}
+
+static void square_in_a_detached_task(int threads, bool fulfils) {
+    int *cell;
+    OK(cudaMallocHost(&cell, sizeof *cell));
+    *cell = 7;
+#pragma omp parallel num_threads(threads)
+#pragma omp single
+    {
+        omp_event_handle_t event;
+#pragma omp task detach(event) depend(out : cell)
+        {
+            square<<<1, 1>>>(cell);
+            auto fulfil = [](void *event) { omp_fulfill_event((omp_event_handle_t)(uintptr_t)event); };
+            if (fulfils) OK(cudaLaunchHostFunc(0, fulfil, (void *)event));
+        }
+#pragma omp task depend(in : cell)
+        REQUIRE(*cell == 49);
+    }
+}
+
+// expect: pass
+SCENARIO(detached_tasks) {
+    for (int threads : {1, 2}) square_in_a_detached_task(threads, true);
+}
+
+// expect: fail host-deadlock
+SCENARIO(event_never_fulfilled) {
+    square_in_a_detached_task(2, false);
+}

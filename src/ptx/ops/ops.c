@@ -73,6 +73,12 @@ static uint64_t combine_floats(const PtxInstr *instr, uint64_t old, uint64_t b) 
     return float_add(instr->mode | (type == TYPE_F32 ? MODE_FTZ : 0), old, b);
 }
 
+/* The top bit is the phase. The low half holds what the count above it starts from. */
+static uint64_t arrive(uint64_t old, uint64_t arrivals) {
+    uint64_t sum = old + arrivals;
+    return (sum ^ old) >> 63 ? sum + (old << 32) : sum;
+}
+
 uint64_t ptx_combine(const PtxInstr *instr, uint64_t old, uint64_t b, uint64_t c) {
     Type type = mode_type(instr->mode);
     if (type_is_float(type)) return combine_floats(instr, old, b);
@@ -80,7 +86,7 @@ uint64_t ptx_combine(const PtxInstr *instr, uint64_t old, uint64_t b, uint64_t c
     old = low_bits(old, bits);
     b = low_bits(b, bits);
     switch ((PtxAtomic)mode_variant(instr->mode)) {
-    case PTX_ATOM_ADD: return low_bits(old + b, bits);
+    case PTX_ATOM_ADD: return instr->flags & PTX_REFILLS ? arrive(old, b) : low_bits(old + b, bits);
     case PTX_ATOM_MIN: return integer_of(type, old) < integer_of(type, b) ? old : b;
     case PTX_ATOM_MAX: return integer_of(type, old) > integer_of(type, b) ? old : b;
     case PTX_ATOM_INC: return old >= b ? 0 : old + 1;
