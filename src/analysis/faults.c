@@ -3,6 +3,21 @@
 #include "analysis/explain.h"
 #include "sim/access.h"
 
+/* Who wrote what was read too soon, with nothing to order the two. */
+static bool note_late_writer(const Device *device, Finding *finding, Actor reader) {
+    for (guint i = 0; i < device->faults->len; i++) {
+        const Fault *race = &g_array_index(device->faults, Fault, i);
+        if ((race->kind != FAULT_RACE && race->kind != FAULT_VOLATILE) || race->other.site != reader.site)
+            continue;
+        finding_locate_site(finding, device, race->actor.site, "another thread writes it, but %s",
+                            (race->actor.thread ^ race->other.thread) < WARP_SIZE
+                                ? "the lanes of a warp need not run in step"
+                                : "nothing makes the read wait for that write");
+        return true;
+    }
+    return false;
+}
+
 static Finding *tell_undefined(const Device *device, const Fault *fault) {
     g_autofree char *reader = thread_describe(device, fault->other.thread);
     g_autofree char *name = device_describe_address(device, fault->address);
@@ -22,7 +37,7 @@ static Finding *tell_undefined(const Device *device, const Fault *fault) {
         finding_locate_site(finding, device, fault->other.site, "%s reads %s", reader, name);
     SourceLine use = device_site_line(device, fault->actor.site);
     if (!finding_has_line(finding, use)) finding_locate(finding, use, "what comes of it is used here");
-    if (!shuffled)
+    if (!shuffled && !note_late_writer(device, finding, fault->other))
         finding_note(
             finding,
             is_shared_address(fault->address)
@@ -53,6 +68,24 @@ static Finding *tell_early_use(const Device *device, const Fault *fault) {
     finding_locate_site(finding, device, fault->other.site, "the copy starts here");
     finding_note(finding, "a barrier does not wait for copies: the thread that started one must wait for it "
                           "first, or a thread for the cuda::barrier that it ends on");
+    return finding;
+}
+
+static Finding *tell_not_invariant(const Device *device, const Fault *fault) {
+    g_autofree char *reader = thread_describe(device, fault->actor.thread),
+                    *writer = thread_describe(device, fault->other.thread),
+                    *name = device_describe_address(device, fault->address),
+                    *memory = memory_describe(device, fault->address);
+    Finding *finding =
+        finding_new(KIND_DATA_RACE, SEVERITY_ERROR,
+                    "%s is read through the read-only cache, in a launch that also writes it", memory);
+    finding->lacks_fence = true;
+    finding_locate_site(finding, device, fault->actor.site, "%s reads %s as if it never changed", reader,
+                        name);
+    finding_locate_site(finding, device, fault->other.site, "%s has written it", writer);
+    finding_note(finding,
+                 "__ldg(), like a `const __restrict__` pointer, promises that the kernel never writes the "
+                 "data. No barrier or fence keeps such a read from getting a stale value: use a plain one");
     return finding;
 }
 
@@ -141,7 +174,7 @@ static Finding *tell_unacquired(const Device *device, const Fault *fault) {
             ? "load the host's signal with memory_order_acquire at thread_scope_system, or call "
               "__threadfence_system() between seeing it and this access"
             : "either this thread has not waited for the host's signal, or met one that did at a barrier; or "
-              "the host does not store that signal, with memory_order_release, when it is done");
+              "the host stores that signal before it is done, or without memory_order_release");
     return finding;
 }
 
@@ -154,6 +187,21 @@ static bool is_librarys_read(const Device *device, const Fault *fault) {
             site_in_library(device, fault->actor.site, "cuda_ptx_derived"));
 }
 
+/* `other` is the last branch before the trap. */
+static void note_watchdog(const Device *device, Finding *finding, const Fault *fault) {
+    if (!fault->other.site) return;
+    const PtxFunction *function = context_of_site(&device->contexts, fault->other.site)->function;
+    uint32_t index = site_instr(&device->contexts, fault->other.site)->loop;
+    if (index == PTX_NOWHERE) return;
+    for (uint32_t pc = function->loops[index].first; pc <= function->loops[index].last; pc++) {
+        const PtxInstr *instr = &function->code[pc];
+        if (!(instr->flags & PTX_DECIDES) || instr->order == PTX_WEAK) continue;
+        finding_note(finding, "it came here from a loop that waits. If that is a limit on the wait, the wait "
+                              "ran into its limit: a thread may be late by any amount, with nothing wrong");
+        return;
+    }
+}
+
 static Finding *finding_of(const Device *device, const Fault *fault) {
     switch (fault->kind) {
     case FAULT_RACE:
@@ -161,6 +209,7 @@ static Finding *finding_of(const Device *device, const Fault *fault) {
     case FAULT_SAME_VALUE:
     case FAULT_VOLATILE: return finding_of_race(device, fault);
     case FAULT_HOST_NO_ACQUIRE: return tell_unacquired(device, fault);
+    case FAULT_NOT_INVARIANT: return tell_not_invariant(device, fault);
     case FAULT_STALE: return NULL; /* harmless, unless the run then goes wrong */
     case FAULT_UNINITIALIZED: return is_librarys_read(device, fault) ? NULL : tell_undefined(device, fault);
     case FAULT_UNSET_FIELD: return tell_unset_field(device, fault);
@@ -185,6 +234,7 @@ static Finding *finding_of(const Device *device, const Fault *fault) {
     g_autofree char *who =
         fault->actor.thread ? thread_describe(device, fault->actor.thread) : g_strdup("this kernel");
     finding_locate_site(finding, device, fault->actor.site, "%s", who);
+    if (fault->kind == FAULT_TRAP || fault->kind == FAULT_ASSERT) note_watchdog(device, finding, fault);
     return finding;
 }
 

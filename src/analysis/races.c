@@ -62,7 +62,9 @@ static void note_what_is_missing(const Device *device, Finding *finding, const F
                      "whose mask names both, and no signal with a fence on each side lies between them");
     else
         finding_note(finding, "no barrier, and no release and acquire, lies between them");
-    if (first == second && device_launch_view(device, first)->locks_taken &&
+    const LaunchView *launch = device_launch_view(device, first);
+    if (first == second && launch->locks_taken &&
+        launch->shuffles + launch->votes + launch->barriers + launch->warp_syncs &&
         !((fault->found | fault->wanted) & ACCESS_LOCKED))
         finding_note(finding,
                      "where one thread takes a lock for others, they must all meet at the same barrier or "

@@ -3,6 +3,7 @@
 #include "sim/access.h"
 
 enum { SHOWN_CHANGES = 5, OTHER_WAITS = 3 };
+#define NO_WRITER "a writer, and none can run"
 
 static const Change *change_at(const Word *word, uint32_t number) {
     return &word->history[number % WORD_HISTORY];
@@ -126,6 +127,8 @@ static void locate_other_waits(const Waits *waits, Finding *finding, const Waite
             continue;
         if (finding_has_line(finding, line_apart(waits->device, other->site, told->site))) continue;
         locate_spin(waits, finding, other);
+        g_autofree char *name = device_describe_address(waits->device, other->poll->address);
+        if (other->poll->address != told->poll->address) finding_edge(finding, name, "needs", NO_WRITER);
         if (++count == OTHER_WAITS) return;
     }
 }
@@ -153,7 +156,7 @@ static Finding *tell_signal(const Waits *waits, const Waiter *waiter) {
                              : "needs",
                  past        ? "past the value"
                  : overwrite ? "overwritten"
-                             : "a writer, and none can run");
+                             : NO_WRITER);
     if (overwrite && !past)
         locate_change(device, finding, overwrite, waiter->poll->size, "overwrote it");
     else if (waiter->word && waiter->word->changes)

@@ -153,10 +153,31 @@ static bool apply_rules(Inspector *inspector, uint32_t index, SimRun *run, const
     return true;
 }
 
-static void note_earlier_calls(GPtrArray *findings, uint32_t earlier) {
-    for (guint i = 0; earlier > 0 && i < findings->len; i++)
-        finding_note(findings->pdata[i], "your function had been called before in this process; does a call "
-                                         "leave a variable in a state that the next one does not expect?");
+/* A variable that kernels have written, and the host never has. */
+static const char *unreset_variable(const Device *device) {
+    const AllocationView *view;
+    for (uint32_t i = 0; (view = device_allocation(device, i)); i++)
+        if (view->is_variable && !view->host_written &&
+            device_allocation_use(device, view->base).bytes_written)
+            return view->name;
+    return NULL;
+}
+
+static void note_earlier_calls(const SimRun *run) {
+    const char *variable = unreset_variable(run->device);
+    for (guint i = 0; i < run->findings->len; i++) {
+        GPtrArray *notes = ((Finding *)run->findings->pdata[i])->notes;
+        if (variable)
+            g_ptr_array_insert(
+                notes, 0,
+                g_strdup_printf("your function had been called before in this process, and a variable such "
+                                "as `%s` keeps its value from call to call: is it reset for each?",
+                                variable));
+        else
+            g_ptr_array_add(notes,
+                            g_strdup("your function had been called before in this process; does a call "
+                                     "leave a variable in a state that the next one does not expect?"));
+    }
 }
 
 static bool inspect_finished(Inspector *inspector, uint32_t index, SimRun *run, const Outputs *outputs,
@@ -198,8 +219,7 @@ void inspector_inspect(void *data, uint32_t index, SimRun *run) {
     if (run->end == RUN_FINISHED)
         inspect_finished(inspector, index % inspector->plan->schedules, run, outputs, &error);
     if (run->end == RUN_FINISHED && !outputs->cuda_error) excuse_handled(run->findings);
-    if (findings_have_error(run->findings) && outputs->calls->len > 0)
-        note_earlier_calls(run->findings, outputs->calls->len - 1);
+    if (findings_have_error(run->findings) && outputs->calls->len > 1) note_earlier_calls(run);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&inspector->lock);
     if (!inspector->error) inspector->error = g_steal_pointer(&error);
 }

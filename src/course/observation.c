@@ -20,6 +20,9 @@ const char *const OBSERVED_OF_RUN[] = {
     "sleeps",
     "shared_accesses",
     "locks_taken",
+    "instructions",
+    "accesses",
+    "lone_accesses",
     "shared_bytes",
     "own_bytes",
     "streams",
@@ -79,6 +82,26 @@ static void add_launch(GVariantDict *seen, const LaunchView *launch) {
     add(seen, "sleeps", NULL, TOTAL, launch->sleeps);
     add(seen, "shared_accesses", NULL, TOTAL, launch->shared_accesses);
     add(seen, "locks_taken", NULL, TOTAL, launch->locks_taken);
+    add(seen, "instructions", NULL, TOTAL, launch->instructions);
+    add(seen, "accesses", NULL, TOTAL, launch->accesses);
+    add(seen, "lone_accesses", NULL, TOTAL, launch->lone_accesses);
+}
+
+/* A thread whose kernels do next to nothing has no share in the work. */
+static uint32_t working_threads(const SimRun *run) {
+    enum { LEAST_PART = 64 };
+    g_autoptr(GArray) shares = g_array_new(false, true, sizeof(uint64_t));
+    uint64_t most = 0;
+    const LaunchView *launch;
+    for (uint32_t i = 0; (launch = device_launch_view(run->device, i)); i++) {
+        uint32_t thread = host_launch(run->host, i).thread;
+        g_array_set_size(shares, MAX(shares->len, thread + 1));
+        g_array_index(shares, uint64_t, thread) += 1 + launch->accesses;
+        most = MAX(most, g_array_index(shares, uint64_t, thread));
+    }
+    uint32_t count = 0;
+    for (guint i = 0; i < shares->len; i++) count += g_array_index(shares, uint64_t, i) * LEAST_PART >= most;
+    return count;
 }
 
 static void add_use(GVariantDict *seen, const char *name, AllocationUse use, uint64_t read,
@@ -147,7 +170,7 @@ Observation *observe(const SimRun *run, const HarnessCall *call) {
     add(&seen, "size", NULL, TOTAL, call->size);
     HostCounts host = host_counts(run->host);
     add(&seen, "streams", NULL, TOTAL, host.launching_streams);
-    add(&seen, "host_threads", NULL, TOTAL, host.launching_threads);
+    add(&seen, "host_threads", NULL, TOTAL, working_threads(run));
     add(&seen, "host_functions", NULL, TOTAL, host.host_functions);
     add(&seen, "critical_sections", NULL, TOTAL, host.critical_sections);
     add(&seen, "host_locks", NULL, TOTAL, host.locks);

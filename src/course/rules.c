@@ -148,7 +148,10 @@ static bool check_own(const Evidence *evidence, const Rule *rule, GPtrArray *bro
     if (!evaluate(evidence, rule, "when", rule->when, &applies, error) ||
         !evaluate(evidence, rule, "require", rule->require, &holds, error))
         return false;
-    if (applies && !holds) g_ptr_array_add(broken, rule_broken(rule->name, rule->message));
+    if (!applies || holds) return true;
+    Finding *finding = rule_broken(rule->name, rule->message);
+    finding_note(finding, "on the input of size %u", evidence->call->size);
+    g_ptr_array_add(broken, finding);
     return true;
 }
 

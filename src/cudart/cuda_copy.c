@@ -31,6 +31,7 @@ static int send_pageable(const char *name, const Request *request, uint64_t size
     char *packed = copy->height > 1 ? malloc(size) : NULL;
     if (packed) tutor_copy_rows((uintptr_t)packed, copy->width, copy->from, copy->from_pitch, copy);
     if (!packed) touch_pages(copy->from, size, false);
+    tutor_race_argument((void *)copy->from, copy->width, false);
     int status =
         tutor_cuda(name, request, &(Bytes){.out = packed ? packed : (char *)copy->from, .out_size = size});
     free(packed);
@@ -43,6 +44,7 @@ static int receive_pageable(const char *name, const Request *request, uint64_t s
     if (!packed) touch_pages(copy->to, size, true);
     int status =
         tutor_cuda(name, request, &(Bytes){.in = packed ? packed : (char *)copy->to, .in_size = size});
+    tutor_race_argument((void *)copy->to, copy->width, true);
     if (packed && status == CUDA_SUCCESS)
         tutor_copy_rows(copy->to, copy->to_pitch, (uintptr_t)packed, copy->width, copy);
     free(packed);

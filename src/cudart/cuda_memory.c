@@ -44,6 +44,7 @@ int tutor_allocate(const char *name, void **pointer, size_t size, Memory kind, u
     if (values[0] && kind != MEMORY_DEVICE) tutor_map(values[0], size, values[1]);
     *pointer = (void *)values[0];
     tutor_writes(pointer);
+    tutor_race_argument((const void *)pointer, sizeof *pointer, true);
     return status;
 }
 

@@ -22,6 +22,7 @@ static int create(const char *name, Call call, uint64_t *handle, unsigned flags,
     int status = tutor_cuda(name, &(Request){.call = call, .queue = {0, 0, flags, priority}}, NULL);
     if (status == CUDA_SUCCESS) *handle = tutor_self->reply.values[0];
     tutor_writes(handle);
+    tutor_race_argument(handle, sizeof *handle, true);
     return status;
 }
 

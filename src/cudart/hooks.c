@@ -35,10 +35,17 @@ __attribute__((noinline)) static void watch(const Access *access, bool is_atomic
 
 /* What watching leaves on the stack differs from lap to lap of a loop, and would turn up in the gaps of later
  * frames, which are hashed. So it is left far below them. */
-__attribute__((noinline)) static void watch_from_below(const Access *access, bool is_atomic) {
+__attribute__((noinline)) static void watch_from_below(const Access *access, bool is_atomic,
+                                                       void (*watcher)(const Access *, bool)) {
     char gap[4096];
-    watch(access, is_atomic);
+    watcher(access, is_atomic);
     __asm__ volatile("" : : "r"(gap));
+}
+
+void tutor_race_argument(const void *address, size_t size, bool writes) {
+    if (tutor_races_are_watched() && size && !tutor_is_mapped(address))
+        watch_from_below(&(Access){address, size, __builtin_frame_address(0), writes, false}, false,
+                         tutor_race_access);
 }
 
 __attribute__((noinline)) static void touch_slowly(Access access) {
@@ -50,7 +57,7 @@ __attribute__((noinline)) static void touch_slowly(Access access) {
     } else if (runtime->fuel < 0) {
         tutor_yield(YIELD_FUEL);
     }
-    watch_from_below(&access, false);
+    watch_from_below(&access, false, watch);
 }
 
 /* A plain or volatile store releases no more than a relaxed one. */
@@ -70,7 +77,7 @@ static void before_atomic(const volatile void *address, Yield why) {
 
 static void touch_atomically(Access access) {
     if (!tutor_scheduled()) return;
-    watch_from_below(&access, true);
+    watch_from_below(&access, true, watch);
     if (access.writes && access.size) tutor_writes(access.address);
 }
 

@@ -80,7 +80,7 @@ void tutor_help_or_wait(Member *member, SyncKind kind, const void *object, uint3
 static void wait_until_down_to(const uint32_t *count, uint32_t rest) {
     Member *member = tutor_member();
     while (*count > rest)
-        help_or_wait(member, tutor_current_task(member), SYNC_BARRIER, &member->team->tasks, 0);
+        help_or_wait(member, tutor_current_task(member), SYNC_TASKS, &member->team->tasks, 0);
     if (member->team->has_had_tasks) tutor_order_after_all();
 }
 
@@ -136,7 +136,7 @@ Task *tutor_task_new(const TaskSpec *spec, size_t item_count) {
 static void take_place(Member *member, Task *task) {
     Task *parent = task->parent;
     while (parent->ordered_count == MOST_ORDERED)
-        help_or_wait(member, parent, SYNC_BARRIER, &member->team->tasks, 0);
+        help_or_wait(member, parent, SYNC_TASKS, &member->team->tasks, 0);
     task->older = parent->ordered;
     parent->ordered = task;
     parent->ordered_count++;
@@ -145,10 +145,10 @@ static void take_place(Member *member, Task *task) {
 /* As in libgomp, the caller also waits for the event of a detached task. */
 static void run_at_once(Member *member, Task *task) {
     const void *tasks = &member->team->tasks;
-    while (tutor_task_is_held(task)) help_or_wait(member, task->parent, SYNC_BARRIER, tasks, 0);
+    while (tutor_task_is_held(task)) help_or_wait(member, task->parent, SYNC_TASKS, tasks, 0);
     hold(task);
     run(member, task);
-    while (task->awaits) tutor_block(NULL, SYNC_BARRIER, tasks, 0, PROTOCOL_FOREVER);
+    while (task->awaits) tutor_block(NULL, SYNC_TASKS, tasks, 0, PROTOCOL_FOREVER);
     let_go(task);
 }
 

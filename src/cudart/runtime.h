@@ -160,6 +160,9 @@ uint64_t tutor_hash_process(bool with_threads, uint64_t *work);
 /* The slow way sees through libraries that keep no frame pointer. */
 void tutor_trace(uint32_t *frames, bool slow);
 
+/* hooks.c: an access that a CUDA call makes for the program. */
+void tutor_race_argument(const void *address, size_t size, bool writes);
+
 /* mapped.c */
 Mapping *tutor_mapping(uint64_t host);
 void tutor_count_touch(const Access *access);

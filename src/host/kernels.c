@@ -179,7 +179,6 @@ static void queue_kernel(Message *message, const PtxFunction *function, Stream *
     for (guint i = 0; i < earlier->len; i++) work_need(work, earlier->pdata[i], NEED_LOAD);
     stream->last_kernel = work;
     stream->launched |= host->in_learner;
-    message->thread->launched |= host->in_learner;
     HOST_COUNT(host, launches);
     work_submit(host, work);
 }

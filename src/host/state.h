@@ -124,7 +124,6 @@ typedef struct {
     uint8_t *result; /* reply.size bytes */
     GArray *holds;   /* of Hold, oldest first */
     Stream *own_stream;
-    bool launched;
     bool has_just_unlocked; /* and has queued no work since */
     Work *function;         /* the host function that it is running */
 

@@ -68,6 +68,7 @@ const char *sync_noun(SyncKind kind) {
         [SYNC_TEAM_END] = "the end of the parallel region",
         [SYNC_TEAM_BARRIER] = "an OpenMP barrier",
         [SYNC_BARRIER] = "a barrier",
+        [SYNC_TASKS] = "OpenMP tasks",
         [SYNC_CONDITION] = "a condition variable",
         [SYNC_SEMAPHORE] = "a semaphore",
         [SYNC_FUTEX] = "a future, latch or atomic",
@@ -108,7 +109,6 @@ HostCounts host_counts(const Host *host) {
     HostCounts counts = host->counts;
     counts.work = PROCESS_COST + host->spent / ACCESSES_PER_UNIT;
     counts.threads = host->threads->len - (host->callback_thread != NULL);
-    for (guint i = 0; i < host->threads->len; i++) counts.launching_threads += host_thread(host, i)->launched;
     for (guint i = 0; i < host->streams->len; i++) {
         const Stream *stream = host->streams->pdata[i];
         counts.streams += stream->used;

@@ -15,7 +15,7 @@ typedef uint32_t HostSite;
 typedef struct {
     uint32_t threads,
         streams; /* that ran, and that were given work; the main thread and default stream too */
-    uint32_t launching_threads, launching_streams;
+    uint32_t launching_streams;
     uint64_t launches, copies, host_functions, event_waits;
     uint64_t critical_sections, locks; /* times taken; `locks` is of all other kinds */
     uint64_t syncs, device_syncs;      /* calls that wait for device work; those that wait for all of it */

@@ -62,6 +62,7 @@ static const Term *decode_access(Statement *statement, PtxInstr *instr, unsigned
 
 void decode_load(Statement *statement) {
     PtxInstr instr = instr_new(statement, PTX_LOAD);
+    if (take(statement, ".nc")) instr.flags |= PTX_INVARIANT;
     Type type;
     const Term *data = decode_access(statement, &instr, 0, &type);
     for (unsigned i = 0; data && i < instr.count; i++) {

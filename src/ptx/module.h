@@ -161,9 +161,12 @@ typedef enum {
     PTX_COPIES = 1 << 12, /* `mov`, or a change between 32 and 64 bits */
     PTX_MASKS = 1 << 13,  /* `and` */
     PTX_REMAINDER = 1 << 14,
-    PTX_ASYNC = 1 << 15,   /* the store of a `cp.async` */
-    PTX_FLOATS = 1 << 16,  /* computes with, or compares, f32 or f64 values of `size` bytes */
-    PTX_REFILLS = 1 << 17, /* an arrival at a cuda::barrier; see flow/refill.c */
+    PTX_ASYNC = 1 << 15,     /* the store of a `cp.async` */
+    PTX_FLOATS = 1 << 16,    /* computes with, or compares, f32 or f64 values of `size` bytes */
+    PTX_INVARIANT = 1 << 17, /* `ld.global.nc` */
+    /* See flow/library.c. */
+    PTX_REFILLS = 1 << 18,    /* an arrival at a cuda::barrier */
+    PTX_GOES_FIRST = 1 << 19, /* lanes that stand here run before the rest of their warp */
 } PtxFlag;
 
 /* The registers that one call of a function sees. A constant read as a predicate is its lane 0, as a mask. */

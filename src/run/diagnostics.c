@@ -1,6 +1,7 @@
 #include "run/diagnostics.h"
 
 #include "base/text.h"
+#include "run/compile.h"
 #include "run/encoding.h"
 
 enum {
@@ -83,12 +84,23 @@ static char *cause_in_text(SourceLine *at) {
                : NULL;
 }
 
+static void note_what_is_too_new(Finding *finding) {
+    if (g_regex_match_simple("\"std(::.*)?\" has no member", finding->message, 0, 0))
+        finding_note(finding, "is its header included? If it is newer than C++17, which is the default here, "
+                              "look for it in cuda::std");
+    if (g_regex_match_simple("requires \\.target|not_supported_before_SM|this GPU architecture",
+                             finding->message, 0, 0))
+        finding_note(finding,
+                     "whatever GPU you have, the simulator's code is compiled for sm_%d, unless the lesson "
+                     "or -arch names another. Use what that has, such as mbarrier.test_wait for try_wait, "
+                     "and grid.sync() for a cluster",
+                     COMPILE_DEFAULT_ARCH);
+}
+
 static void add_error(const Reader *reader, SourceLine at, const char *message) {
     g_autofree char *cause = cause_in_text(&at);
     Finding *finding = finding_new(KIND_COMPILE_ERROR, SEVERITY_ERROR, "%s", cause ? cause : message);
-    if (g_regex_match_simple("\"std(::.*)?\" has no member", message, 0, 0))
-        finding_note(finding, "is its header included? If it is newer than C++17, which is the default here, "
-                              "look for it in cuda::std");
+    note_what_is_too_new(finding);
     g_autofree char *plain = g_canonicalize_filename(at.file, NULL);
     finding_locate(finding, (SourceLine){plain, at.line, at.column}, "%s", "");
     findings_add(reader->findings, finding);
@@ -100,6 +112,7 @@ static void add_unplaced(const Reader *reader, const char *message) {
     Finding *last = reader->findings->len ? reader->findings->pdata[reader->findings->len - 1] : NULL;
     if (!last) {
         last = finding_new(KIND_COMPILE_ERROR, SEVERITY_ERROR, "%s", message);
+        note_what_is_too_new(last);
         finding_locate(last, (SourceLine){reader->source, 1, 0}, "%s", "");
         findings_add(reader->findings, last);
     } else if (!g_str_equal(last->message, message) && last->notes->len < MOST_ERRORS &&

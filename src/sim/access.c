@@ -136,7 +136,7 @@ static void load_plain_words(const Access *access, Region *region) {
     const uint8_t *bytes = region->bytes, *definition = region->definition;
     uint64_t origin = access->window.base - access->window.offset;
     uint64_t *to = step->frame.registers[step->instr->dst[0].index].lane;
-    bool extends = step->instr->flags & PTX_SIGNED;
+    bool extends = step->instr->flags & PTX_SIGNED, is_invariant = step->instr->flags & PTX_INVARIANT;
     /* Once two lanes in a row have read a settled word, more of them tell race detection nothing new. */
     uint64_t previous = 0;
     unsigned repeats = 0;
@@ -145,6 +145,7 @@ static void load_plain_words(const Access *access, Region *region) {
         uint64_t value = bytes_load(bytes + offset, 4);
         to[lane] = extends ? (uint64_t)(int32_t)value : value;
         if (address != previous) repeats = 0;
+        if (is_invariant) shadow_check_invariant(&accessor, lane, region, offset, 4, address);
         if (repeats < 2)
             repeats = shadow_access(&accessor, lane, region, offset, 4, address) ? repeats + 1 : 0;
         previous = address;
@@ -197,6 +198,8 @@ void access_load(const Step *step) {
         if (access.flags & ACCESS_STRONG)
             order_observe(step, lane, region_word(region, offset), access.window.mapped);
         if (access.window.mapped) mapped_note_read(step, lane, region, offset, address);
+        if (step->instr->flags & PTX_INVARIANT)
+            shadow_check_invariant(&access.accessor, lane, region, offset, access.size, address);
         shadow_access(&access.accessor, lane, region, offset, access.size, address);
     }
     finish(&access);

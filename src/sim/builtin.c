@@ -134,7 +134,8 @@ static uint64_t run_assert(const Caller *caller) {
         g_strdup_printf("%s:%u: Assertion `%s` failed.\n", file, (unsigned)argument(caller, 2), condition);
     print(caller->step->device, text);
     fault_report(caller->step->device,
-                 (Fault){FAULT_ASSERT, step_actor(caller->step, caller->lane), .text = condition});
+                 (Fault){FAULT_ASSERT, step_actor(caller->step, caller->lane),
+                         .other.site = caller->step->group->forked_at, .text = condition});
     return 0;
 }
 

@@ -70,7 +70,9 @@ static void sleep_lanes(const Step *step) {
 }
 
 static void stop(const Step *step) {
-    Fault fault = {.kind = FAULT_TRAP, .actor = step_actor(step, first_lane(step->lanes))};
+    Fault fault = {.kind = FAULT_TRAP,
+                   .actor = step_actor(step, first_lane(step->lanes)),
+                   .other.site = step->group->forked_at};
     const Launch *launch = step->warp->block->launch;
     if (step->instr->op == PTX_UNSUPPORTED) {
         fault.kind = FAULT_UNSUPPORTED;
@@ -186,6 +188,7 @@ void execute_turn(Device *device, Warp *warp, Group *group) {
              ran = 0;
     bool acted = false, watching = observed(device) || device->drift || device->vigil;
     warp->moved |= group->lanes;
+    unsigned threads = lane_count(group->lanes);
     do {
         group = step.group;
         const PtxInstr *instr = step.instr = group_instr(group);
@@ -207,6 +210,7 @@ void execute_turn(Device *device, Warp *warp, Group *group) {
         }
     } while (step.group->pc < stop_at);
     device->instructions += ran;
+    if (!device->strong_turn) step_tally(&step)->instructions += (uint64_t)ran * threads;
     warp->patience += ran;
     warp_settle(device, warp);
 }

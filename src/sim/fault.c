@@ -15,7 +15,8 @@ Fault *fault_report(Device *device, Fault fault) {
     bool fatal = fault.kind >= FAULT_FATAL;
     guint known = GPOINTER_TO_UINT(g_hash_table_lookup(device->fault_index, key_of(&fault)));
     bool is_error = fatal || fault.kind == FAULT_RACE || fault.kind == FAULT_UNINITIALIZED ||
-                    fault.kind == FAULT_ABSENT_LANE || fault.kind == FAULT_STILL_COPYING;
+                    fault.kind == FAULT_ABSENT_LANE || fault.kind == FAULT_STILL_COPYING ||
+                    fault.kind == FAULT_NOT_INVARIANT;
     /* Warnings get only half of the room, so that they can never crowd out an error. */
     bool full = !fatal && device->faults->len >= FAULT_LIMIT_COUNT / (is_error ? 1 : 2);
     if (known || full || device->faulted) {

@@ -20,6 +20,7 @@ typedef enum {
     FAULT_VOLATILE,
     FAULT_SAME_VALUE,      /* one store, made by both with one value */
     FAULT_HOST_NO_ACQUIRE, /* the actor touched what the host had, during its launch; `wanted` says how */
+    FAULT_NOT_INVARIANT,   /* the actor read, as if constant, what `other` wrote in the same launch */
     FAULT_STALE,           /* the actor got the value from before the write of `other` */
     /* `other` read the undefined value, and the actor used it. */
     FAULT_UNINITIALIZED,
@@ -38,7 +39,7 @@ typedef enum {
     FAULT_BAD_CALL,
     FAULT_BAD_FREE,
     FAULT_STACK_OVERFLOW,
-    FAULT_TRAP,
+    FAULT_TRAP, /* in these two, `other` has the site of the last branch */
     FAULT_ASSERT,
     FAULT_NOT_COOPERATIVE,
     FAULT_BARRIER_SITES,

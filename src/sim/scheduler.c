@@ -52,8 +52,16 @@ void scheduler_bring_forward(Scheduler *scheduler, guint position) {
     queue[0] = chosen;
 }
 
+static Group *first_in_line(const Device *device, Warp *warp, Group *chosen) {
+    if (group_instr(chosen)->flags & PTX_GOES_FIRST) return chosen;
+    for (Group *group = warp->groups; group < warp->groups + warp->group_count; group++)
+        if (group_instr(group)->flags & PTX_GOES_FIRST && group_can_run(device, warp, group)) return group;
+    return chosen;
+}
+
 void scheduler_turn(Device *device, Group *group) {
     Warp *warp = scheduler_front(device->scheduler);
+    if (warp->group_count > 1) group = first_in_line(device, warp, group);
     LaneMask lanes = group->lanes;
     if (device->config.record && !device->recurrence) script_record(device, warp, lanes);
     device->strong_turn = device->looking_turn = device->looping_turn = false;

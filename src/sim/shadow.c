@@ -94,6 +94,23 @@ const Stamp *shadow_last_write(const Region *region, uint64_t offset) {
     return stamp && stamp->thread ? stamp : NULL;
 }
 
+void shadow_check_invariant(const Accessor *by, unsigned lane, const Region *region, uint64_t offset,
+                            unsigned size, uint64_t address) {
+    const Step *step = by->step;
+    for (unsigned at = 0; at < size; at += sizeof(uint32_t)) {
+        const Stamp *write = shadow_last_write(region, offset + at);
+        if (!write || write->thread < by->settled_below ||
+            thread_block(step->device, write->thread)->launch !=
+                thread_block(step->device, by->first_thread)->launch)
+            continue;
+        fault_report(step->device, (Fault){FAULT_NOT_INVARIANT,
+                                           step_actor(step, lane),
+                                           {write->thread, write->what >> 8},
+                                           .address = address + at});
+        return;
+    }
+}
+
 const Stamp *shadow_plain_read(const Region *region, uint64_t offset) {
     const ShadowPage *page = &region->pages[offset >> PAGE_BITS];
     size_t cell = offset % PAGE_BYTES >> (2 - page->narrowing);

@@ -69,6 +69,9 @@ __attribute__((always_inline)) static inline bool shadow_access(const Accessor *
     return quick;
 }
 
+/* For a load that takes its memory to be constant. */
+void shadow_check_invariant(const Accessor *by, unsigned lane, const Region *region, uint64_t offset,
+                            unsigned size, uint64_t address);
 /* The last write by a thread to the byte at `offset`, if there is one. */
 const Stamp *shadow_last_write(const Region *region, uint64_t offset);
 /* Likewise, a read of it that is neither atomic nor volatile. */

@@ -85,7 +85,9 @@ static bool one_lane_works(const Solos *solos) {
 void solo_settle(const Device *device, Launch *launch) {
     const Solos *solos = launch->solos;
     launch->view.is_librarys = is_librarys(device->module, launch->view.kernel);
+    if (solos) launch->view.accesses = solos->accesses;
     if (!solos || !solos->writes_global || launch->view.is_librarys) return;
+    for (unsigned lane = 0; lane < WARP_SIZE; lane++) launch->view.lone_accesses += solos->alone[lane];
     bool by_one_lane = one_lane_works(solos);
     for (guint i = 0; i < solos->readings->len; i++) {
         const Reading *reading = &g_array_index(solos->readings, Reading, i);

@@ -86,6 +86,9 @@ typedef struct {
     uint64_t barriers, named_barriers, mbarrier_arrivals, warp_syncs, shuffles, votes, atomics, fences,
         sleeps;
     uint64_t shared_accesses, locks_taken;
+    uint64_t instructions; /* but for those around an atomic or volatile access, which may be a wait's */
+    /* Polls are left out. A lone access is one that no other lane of the warp makes with it. */
+    uint64_t accesses, lone_accesses;
     uint64_t read_solo[SOLO_COUNT]; /* bytes, summed over allocations */
 } LaunchView;
 

@@ -1,6 +1,7 @@
 #include "cases.h"
 #include <cooperative_groups.h>
 #include <cooperative_groups/memcpy_async.h>
+#include <cooperative_groups/scan.h>
 #include <cub/warp/warp_reduce.cuh>
 #include <cuda/barrier>
 #include <cuda/semaphore>
@@ -39,6 +40,18 @@ __device__ cuda::barrier<cuda::thread_scope_device> grid_barrier(3);
 __global__ void dropping(int *, int drops) {
     if (blockIdx.x == 2) return drops ? grid_barrier.arrive_and_drop() : void();
     for (int phase = 0; phase < 3; phase++) grid_barrier.arrive_and_wait(); // @dropping
+}
+
+// One lane signals for each warp of such a tile, and the library expects it to keep up with the rest.
+// case wide_tile => clean
+__global__ void wide_tile(int *out) {
+    auto tile = cooperative_groups::tiled_partition<64>(cooperative_groups::this_thread_block());
+    int carry = 0;
+    for (int chunk = 0; chunk < 3; chunk++) {
+        int sum = carry + cooperative_groups::inclusive_scan(tile, 1);
+        carry = tile.shfl(sum, 63);
+        out[64 * chunk + threadIdx.x] = sum;
+    }
 }
 
 // case grid 4 => clean
@@ -120,6 +133,7 @@ int main(int, char **argv) {
     CASE(crossed) crossed<<<2, 1>>>();
     CASE(brought) brought<<<1, 64>>>(out, number);
     CASE(scratch) scratch<<<1, 64>>>(out, number);
+    CASE(wide_tile) return wide_tile<<<1, 64>>>(out), expect(out + 191, 192);
     CASE(late_wait) late_wait<<<1, 1>>>();
     CASE(grid) return cudaLaunchCooperativeKernel((void *)grid, 4, 32, arguments), expect(out + 255, 1);
     CASE(dropping) return cudaLaunchCooperativeKernel((void *)dropping, 3, 1, arguments), done();

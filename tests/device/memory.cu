@@ -208,6 +208,27 @@ __global__ void recursion(int *out, int n) {
     out[1] = depth(n, out);
 }
 
+// case read_only 0 => clean
+// case read_only 1 => fail data-race @read_only "read-only cache"
+__global__ void read_only(int *data, int from_this_launch) {
+    data[32 + threadIdx.x] = __ldg(data + 32 + threadIdx.x) + 1;
+    __syncthreads();
+    data[64 + threadIdx.x] = __ldg(data + 32 * from_this_launch + 31 - threadIdx.x); // @read_only
+}
+
+// case too_soon => fail uninitialized-read "need not run in step"
+__global__ void too_soon(int *out) {
+    __shared__ int passed[32];
+    if (threadIdx.x % 2) passed[threadIdx.x - 1] = 1;
+    if (passed[threadIdx.x & 30] == 1) out[threadIdx.x] = 1;
+}
+
+// case watchdog => fail crash "ran into its limit"
+__global__ void watchdog(int *flag) {
+    for (int polls = 0; !atomicAdd(flag, 0); polls++)
+        if (polls == 100) __trap();
+}
+
 // case asserts => fail crash @asserts "threadIdx.x < 5"
 __global__ void asserts() {
     assert(threadIdx.x < 5); // @asserts
@@ -313,6 +334,9 @@ int main(int, char **argv) {
     CASE(misaligned) stray<<<1, 1>>>((int *)((char *)data + 2), 0);
     CASE(shared_edge) shared_edge<<<1, 32>>>(data);
     CASE(recursion) recursion<<<1, 1>>>(data, NUMBER(1));
+    CASE(read_only) fill<<<1, 32>>>(data, 1), read_only<<<1, 32>>>(data, NUMBER(1));
+    CASE(too_soon) too_soon<<<1, 32>>>(data);
+    CASE(watchdog) watchdog<<<1, 1>>>(flag);
     CASE(asserts) asserts<<<1, 8>>>();
     CASE(huge_grid) stray<<<dim3(1 << 30, 60000), 1024>>>(data, 0);
     CASE(staged) staged<<<1, 64>>>(ints(64), NUMBER(1));

@@ -20,6 +20,9 @@ json "the compiler's words name the user's file alone" '.compiler_output | [test
 printf '#include <latch>\n#include <cstddef>\nstd::latch gate(1);\nint main() {}\n' >bad.cu
 diagnose bad.cu
 json 'a name from C++20' '.findings[0].notes[0] | test("C..17.*cuda::std")' true
+printf '__global__ void k() { asm volatile("barrier.cluster.arrive;"); }\nint main() {}\n' >bad.cu
+diagnose bad.cu
+json 'an instruction of a later GPU' '.findings[0].notes[0] | test("compiled for sm_80")' true
 printf 'int main() {}\n#include "absent.h"\n' >bad.cu
 refused 'a missing header' 2 'absent.h: No such file'
 printf 'void host() {}\n__global__ void k() {\n#ifdef __CUDA_ARCH__\n    host();\n#endif\n}\nint main() {}\n' >bad.cu

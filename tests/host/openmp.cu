@@ -380,7 +380,7 @@ SCENARIO(detached_tasks) {
     for (int threads : {1, 2}) square_in_a_detached_task(threads, true);
 }
 
-// expect: fail host-deadlock
+// expect: fail missed-signal OpenMP tasks
 SCENARIO(event_never_fulfilled) {
     square_in_a_detached_task(2, false);
 }

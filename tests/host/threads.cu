@@ -474,3 +474,16 @@ SCENARIO(lock_dropped_before_the_wait) {
     std::unique_lock hold(first);
     changed.wait(hold); // @lock_dropped_before_the_wait
 }
+
+// expect: pass data-race host threads race on table
+SCENARIO(allocated_behind_a_check) {
+    static int *table;
+    auto once = [] {
+        if (table) return; // @allocated_behind_a_check
+        Guard hold(first);
+        OK(cudaMalloc(&table, 64)); // @allocated_behind_a_check
+    };
+    std::thread other(once);
+    once();
+    other.join();
+}

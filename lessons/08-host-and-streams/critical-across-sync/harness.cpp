@@ -21,6 +21,9 @@ void test(Harness &h) {
         numbers[32 + i] = i < 2 ? i : i * h.between(2, 9);
         numbers[64 + i] = some_primes[h.between(0, 7)];
     }
+    // Testing these is far more work than copying them, which tells who tests.
+    const int large_primes[] = {100003, 104729, 199999, 262147};
+    for (int i = 0; n == 96 && i < 24; i++) numbers[64 + i] = large_primes[h.between(0, 3)];
     numbers[n - 1] = some_primes[h.between(0, 7)];
 
     h.run([&] {

@@ -98,8 +98,8 @@ bool loop_has_exit(const Flow *flow, const PtxLoop *loop);
 
 /* speculated.c: may reorder instructions within a block. */
 void flow_find_speculated(Flow *flow);
-/* refill.c; needs `writers`. */
-void flow_join_refills(Flow *flow);
+/* library.c; needs `writers`. */
+void flow_trust_library(Flow *flow);
 /* liveness.c */
 void flow_find_live(Flow *flow);
 void flow_fold(Flow *flow);
