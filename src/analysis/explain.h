@@ -8,6 +8,8 @@
 /* Races, bad accesses, misuse and reliance on what is not promised: call it after every run. Returns false
  * if the device met something that it does not support, so that nothing can be concluded. */
 bool explain_faults(const Device *device, GPtrArray *findings);
+/* The base of the freed allocation whose use ended the run, or 0. */
+uint64_t freed_memory_used(const Device *device);
 
 /* Why a stuck device is stuck, looking no further than the device. */
 void explain_hang(const Device *device, GPtrArray *findings);

@@ -196,8 +196,10 @@ static void note_watchdog(const Device *device, Finding *finding, const Fault *f
     for (uint32_t pc = function->loops[index].first; pc <= function->loops[index].last; pc++) {
         const PtxInstr *instr = &function->code[pc];
         if (!(instr->flags & PTX_DECIDES) || instr->order == PTX_WEAK) continue;
-        finding_note(finding, "it came here from a loop that waits. If that is a limit on the wait, the wait "
-                              "ran into its limit: a thread may be late by any amount, with nothing wrong");
+        finding_note(finding,
+                     "it came here from a loop that waits. If that is a limit on the wait, the wait "
+                     "ran into its limit: either what it waits for never comes, or a thread is late, as one "
+                     "may be by any amount. Take the limit out, and a check tells which");
         return;
     }
 }
@@ -248,4 +250,11 @@ bool explain_faults(const Device *device, GPtrArray *findings) {
     }
     return !device->faulted ||
            (faults[count - 1].kind != FAULT_UNSUPPORTED && faults[count - 1].kind != FAULT_LIMIT);
+}
+
+uint64_t freed_memory_used(const Device *device) {
+    if (!device->faulted) return 0;
+    const Fault *fault = &g_array_index(device->faults, Fault, device->faults->len - 1);
+    const Allocation *allocation = memory_near(&device->memory, fault->address);
+    return fault->kind == FAULT_BAD_ADDRESS && allocation && !allocation->live ? allocation->view.base : 0;
 }

@@ -191,6 +191,17 @@ static void explain_end(const Host *host, const GArray *rescues, GPtrArray *find
     }
 }
 
+/* The device knows that the memory is gone, and the host who gave it back. */
+static void locate_free(const Host *host, GPtrArray *findings) {
+    const Buffer *buffer =
+        g_hash_table_lookup(host->buffers, GSIZE_TO_POINTER(freed_memory_used(host->device)));
+    for (guint i = 0; buffer && i < findings->len; i++) {
+        Finding *finding = findings->pdata[i];
+        if (finding->kind == KIND_BAD_ACCESS)
+            locate_site(finding, host, buffer->freed_at, "it was freed here");
+    }
+}
+
 static bool has_anything_to_say(const Host *host) {
     g_autoptr(GPtrArray) trial = findings_new();
     if (host->end != HOST_EXITED || host->reliances->len || host->races->len) return true;
@@ -203,6 +214,7 @@ bool explain_run(const Host *host, const GArray *rescues, GPtrArray *findings) {
     if (has_anything_to_say(host)) {
         name_allocations(host);
         supported = explain_faults(host->device, findings);
+        locate_free(host, findings);
     }
     explain_misuses(host, findings);
     explain_reliances(host, findings);

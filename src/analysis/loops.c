@@ -48,8 +48,9 @@ Finding *finding_of_plain_wait(const Device *device, Site load, const char *memo
         finding_new(KIND_STALE_READ, SEVERITY_ERROR,
                     "this loop waits on a plain load of %s, which may be made only once", memory);
     finding_locate_site(finding, device, load, "nothing here says that another thread changes the value");
-    finding_note(finding, "this build happens to repeat the load, but it may be served from a cache, and "
-                          "another build may move it out of the loop");
+    finding_note(finding,
+                 "this build happens to repeat the load, but it may be served from a cache, and another "
+                 "build may move it out of the loop. A cache hint, such as __ldcg(), promises no more");
     finding->ptx = loop_listing(context, loop, loop->first);
     return finding;
 }

@@ -31,7 +31,7 @@ bool race_is_first_guess(const Device *device, const Fault *fault) {
 bool race_is_on_signal(const Device *device, const Fault *fault) {
     return (site_instr(&device->contexts, fault->actor.site)->flags |
             site_instr(&device->contexts, fault->other.site)->flags) &
-           PTX_DECIDES;
+           PTX_AWAITED;
 }
 
 static bool same_operand(PtxOperand a, PtxOperand b) {

@@ -36,9 +36,8 @@ Finding *cause_residency(const Waits *waits) {
 
 static void note_gpus_too_small(Finding *finding, const Launch *launch, uint32_t needed) {
     g_autoptr(GString) list = g_string_new(NULL);
-    /* The first profile is no real GPU. */
-    for (const DeviceProfile *profile = DEVICE_PROFILES + 1; profile->name; profile++)
-        if (capacity_on(profile, launch) < needed)
+    for (const DeviceProfile *profile = DEVICE_PROFILES; profile->name; profile++)
+        if (!profile->is_made_up && capacity_on(profile, launch) < needed)
             g_string_append_printf(list, "%s%s (%u)", list->len ? ", " : "", profile->title,
                                    capacity_on(profile, launch));
     if (list->len)

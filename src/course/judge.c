@@ -85,9 +85,11 @@ static void teach_about_waiting(const Lesson *lesson, Result *result) {
     if (never_ends(result) || !findings_have_error(result->findings)) return;
     findings_sort(result->findings);
     Finding *first = result->findings->pdata[0];
+    bool still_waits = first->lacks_fence || first->kind == KIND_BAD_ACCESS ||
+                       first->kind == KIND_BARRIER_DIVERGENCE || first->kind == KIND_NOT_RESIDENT ||
+                       first->kind == KIND_STALE_READ;
     bool is_explained = first->kind == KIND_LESSON_RULE || first->kind == KIND_API_MISUSE ||
-                        first->kind == KIND_CRASH ||
-                        ((first->lacks_fence || first->kind == KIND_BAD_ACCESS) && !first->gave_up);
+                        first->kind == KIND_CRASH || (still_waits && !first->gave_up);
     g_autofree char *starter = file_hash(lesson->starter);
     if (is_explained || g_strcmp0(starter, result->hash) == 0) return;
     finding_note(first, "finishing is only half of a fix: %s",

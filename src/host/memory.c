@@ -133,6 +133,7 @@ int on_free(Message *message) {
     const char *why = why_not_freeable(host, address, message->request->memory.kind);
     if (why) return misuse(message, CUDA_INVALID_VALUE, "%s", why);
     if (buffer_at(host, address)->of_graph) return CUDA_SUCCESS;
+    buffer_at(host, address)->freed_at = message->site;
     if (!message->request->memory.stream) {
         memory_release(host, address);
         return CUDA_SUCCESS;

@@ -96,6 +96,7 @@ typedef struct {
     bool freeing;   /* in a stream */
     uint8_t *pages; /* our own mapping of it, or NULL */
     uint64_t offset, length;
+    HostSite freed_at;
     HostBufferUse use;
 } Buffer;
 

@@ -164,9 +164,10 @@ typedef enum {
     PTX_ASYNC = 1 << 15,     /* the store of a `cp.async` */
     PTX_FLOATS = 1 << 16,    /* computes with, or compares, f32 or f64 values of `size` bytes */
     PTX_INVARIANT = 1 << 17, /* `ld.global.nc` */
+    PTX_AWAITED = 1 << 18,   /* PTX_DECIDES, and not as data that a counted loop only stores again */
     /* See flow/library.c. */
-    PTX_REFILLS = 1 << 18,    /* an arrival at a cuda::barrier */
-    PTX_GOES_FIRST = 1 << 19, /* lanes that stand here run before the rest of their warp */
+    PTX_REFILLS = 1 << 19,    /* an arrival at a cuda::barrier */
+    PTX_GOES_FIRST = 1 << 20, /* lanes that stand here run before the rest of their warp */
 } PtxFlag;
 
 /* The registers that one call of a function sees. A constant read as a predicate is its lane 0, as a mask. */

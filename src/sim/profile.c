@@ -5,13 +5,13 @@
 enum { KIB = 1024 };
 
 const DeviceProfile DEVICE_PROFILES[] = {
-    {"small", "a small teaching GPU", 8, 0, 4, 1024, 4, 96 * KIB, 96 * KIB},
-    {"tiny", "a tiny teaching GPU", 8, 0, 3, 1024, 4, 96 * KIB, 96 * KIB},
-    {"t4", "T4", 7, 5, 40, 1024, 16, 64 * KIB, 64 * KIB},
-    {"rtx3060", "RTX 3060", 8, 6, 28, 1536, 16, 100 * KIB, 99 * KIB},
-    {"rtx4090", "RTX 4090", 8, 9, 128, 1536, 24, 100 * KIB, 99 * KIB},
-    {"a100", "A100", 8, 0, 108, 2048, 32, 164 * KIB, 163 * KIB},
-    {"h200", "H200", 9, 0, 132, 2048, 32, 228 * KIB, 227 * KIB},
+    {"small", "a small teaching GPU", 8, 0, 4, 1024, 4, 96 * KIB, 96 * KIB, true},
+    {"tiny", "a tiny teaching GPU", 8, 0, 3, 1024, 4, 96 * KIB, 96 * KIB, true},
+    {"t4", "T4", 7, 5, 40, 1024, 16, 64 * KIB, 64 * KIB, false},
+    {"rtx3060", "RTX 3060", 8, 6, 28, 1536, 16, 100 * KIB, 99 * KIB, false},
+    {"rtx4090", "RTX 4090", 8, 9, 128, 1536, 24, 100 * KIB, 99 * KIB, false},
+    {"a100", "A100", 8, 0, 108, 2048, 32, 164 * KIB, 163 * KIB, false},
+    {"h200", "H200", 9, 0, 132, 2048, 32, 228 * KIB, 227 * KIB, false},
     {0},
 };
 

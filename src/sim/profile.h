@@ -1,6 +1,7 @@
 /* The sizes of the GPUs that the simulator can stand in for. Profiles are static data. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
@@ -9,6 +10,7 @@ typedef struct {
     int major, minor;
     uint32_t sm_count, threads_per_sm, blocks_per_sm;
     uint32_t shared_per_sm, shared_per_block; /* the latter after opting in beyond 48 KiB */
+    bool is_made_up;
 } DeviceProfile;
 
 /* Those for lessons, "small" first, and then real ones by size. One with no name ends them. */

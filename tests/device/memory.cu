@@ -110,6 +110,13 @@ __global__ void volatile_flag(volatile int *flag) {
     while (!*flag) {} // @volatile
 }
 
+// What a counted loop reads, only to store it again, is no signal.
+// case volatile_steps => warn data-race @steps "nothing orders these volatile"
+__global__ void volatile_steps(volatile int *data, int steps) {
+#pragma unroll 1
+    for (int step = 0; step < steps; step++) data[32 + threadIdx.x] = data[33 - threadIdx.x]; // @steps
+}
+
 // case volatile_data 0 => warn data-race @volatile-data "nothing orders these volatile"
 // case volatile_data 1 => warn data-race @volatile-data "no acquire"
 // case volatile_data 2 => clean
@@ -317,6 +324,7 @@ int main(int, char **argv) {
     CASE(relay) return cudaLaunchCooperativeKernel((void *)relay, 4, 64, arguments), expect(data + 255, 2);
     CASE(after_fence) after_fence<<<2, 1>>>(data, flag);
     CASE(volatile_flag) volatile_flag<<<1, 64>>>(flag);
+    CASE(volatile_steps) volatile_steps<<<1, 2>>>(data, 3);
     CASE(volatile_data) volatile_data<<<1, 64>>>(data, flag, NUMBER(1));
     CASE(block_atomic) block_atomic<<<NUMBER(1), 64>>>(flag);
     CASE(first_guess) return first_guess<<<2, 40>>>(flag), expect(flag, 160);

@@ -13,7 +13,7 @@ SCENARIO(stream_memory_freed_too_soon) {
     int *cell;
     OK(cudaMallocAsync(&cell, sizeof *cell, 0));
     put<<<1, 1>>>(cell, 1);
-    OK(cudaFree(cell));
+    OK(cudaFree(cell)); // @stream_memory_freed_too_soon
 }
 
 // expect: pass data-race only once its stream has come

@@ -16,7 +16,7 @@ void test(Harness &h) {
     auto weeks = h.output<int>("weeks", n);
     auto busy = h.scratch<unsigned>("busy", teams);
     auto locks = h.scratch<int>("locks", teams);
-    // Each shuffle pairs all the teams off for two matches, so no team plays more than 8.
+    // Each shuffle pairs all the teams off for two matches, so no team plays more than 10.
     int *order = h.array<int>(teams);
     for (int team = 0; team < teams; team++) order[team] = team;
     for (int i = 0; i < n; i += 2) {
@@ -24,6 +24,8 @@ void test(Harness &h) {
         matches[i] = {order[i % teams], order[i % teams + 1]};
         matches[i + 1] = {matches[i].away, matches[i].home};
     }
+    // The second warp starts with the first's return matches, so that taking turns within a warp is no fix.
+    for (int i = 32; i < n && i < 34; i++) matches[i] = {matches[i - 32].away, matches[i - 32].home};
 
     h.run([&] { plan_season(matches.ptr, n, weeks.ptr, busy.ptr, locks.ptr); });
 

@@ -139,13 +139,13 @@ static void add_effects(Slice *slice) {
     close_slice(slice);
 }
 
-static void mark_deciding(Slice *slice, bool only_strong_reads) {
+static void mark_deciding(Slice *slice, bool only_strong_reads, PtxFlag also) {
     for (uint32_t pc = slice->first; pc <= slice->last; pc++) {
         PtxInstr *instr = &slice->flow->code[pc];
         if (only_strong_reads && instr->order == PTX_WEAK) continue;
         for (unsigned i = 0; i < OUTPUT_COUNT; i++)
             if (is_value(instr->dst[i]) && slice->value_marks[instr->dst[i].index] == slice->mark)
-                instr->flags |= PTX_DECIDES;
+                instr->flags |= PTX_DECIDES | also;
     }
 }
 
@@ -180,9 +180,18 @@ static void add_stored_values(Slice *slice, bool of_tallies) {
 
 /* A loop that passes on what others signal to it must run again when the signal changes, though no exit of
  * its own depends on that. */
-static void add_relayed_reads(Slice *slice) {
+static void add_relayed_reads(Slice *slice, bool may_wait) {
     add_stored_values(slice, false);
-    mark_deciding(slice, true);
+    mark_deciding(slice, true, may_wait ? PTX_AWAITED : 0);
+}
+
+/* With only the exits in the slice: does the loop end after a number of passes that it knows at its start? */
+static bool is_counted(const Slice *slice, const PtxLoop *loop) {
+    for (uint32_t pc = slice->first; pc <= slice->last; pc++) {
+        PtxOp op = slice->flow->code[pc].op;
+        if (slice->instr_marks[pc] == slice->mark && op != PTX_COMPUTE && op != PTX_BRANCH) return false;
+    }
+    return loop_has_exit(slice->flow, loop);
 }
 
 static void note_recurring(Slice *slice) {
@@ -225,14 +234,15 @@ static const PtxWrap *find_wraps(const Slice *slice, const PtxLoop *loop) {
 static void slice_loop(Slice *slice, PtxLoop *loop) {
     begin_slice(slice, loop);
     add_exits(slice);
+    bool may_wait = !is_counted(slice, loop);
     flow_find_hoisted(slice->flow, loop, slice->values);
     add_effects(slice);
     add_local_stores(slice, false);
-    mark_deciding(slice, false);
+    mark_deciding(slice, false, PTX_AWAITED);
     loop->carried = carried_values(slice, false);
     loop->deciding = carried_values(slice, true);
     loop->wraps = find_wraps(slice, loop);
-    add_relayed_reads(slice);
+    add_relayed_reads(slice, may_wait);
     note_recurring(slice);
 }
 
@@ -241,8 +251,8 @@ static void slice_body(Slice *slice) {
     add_exits(slice);
     add_effects(slice);
     add_local_stores(slice, true);
-    mark_deciding(slice, false);
-    add_relayed_reads(slice);
+    mark_deciding(slice, false, PTX_AWAITED);
+    add_relayed_reads(slice, true);
     note_recurring(slice);
 }
 
