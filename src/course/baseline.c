@@ -100,6 +100,7 @@ Simulation baseline_simulation(const Baseline *baseline) {
                         .budget = SEARCH_DEFAULT_BUDGET,
                         .impatient = true,
                         .tallies_solos = true,
+                        .sure_blocks = baseline->lesson->resident,
                         .cancellable = baseline->options->cancellable};
 }
 

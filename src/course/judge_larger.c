@@ -1,5 +1,6 @@
 /* A fix with larger blocks than the reference's, or that gives each thread many elements, may fit every size
- * into one block, and so seem to have shrunk. It is tried on the least larger input that spreads it out. */
+ * into one block. That can look like shrinking, and hides any fault between blocks. So it is tried on the
+ * least larger input that spreads it out. */
 #include "course/prepared.h"
 #include "course/rules.h"
 
@@ -48,18 +49,20 @@ static bool passes(const SearchResult *found) {
     return found && !found->inconclusive && !findings_have_error(found->findings);
 }
 
-/* A hang or a race there is the fault that one block hid. Other errors may only come from the size. */
-static void report(GPtrArray *findings, const SearchResult *found, uint32_t size) {
+/* A hang or a race there is the fault that one block hid, and so is a wrong result at a size that the author
+ * has promised. Other errors may only come from the size. */
+static void report(const Prepared *prepared, const SearchResult *found, uint32_t size) {
     for (guint i = 0; i < found->findings->len; i++) {
         const Finding *finding = found->findings->pdata[i];
-        if (finding->severity != SEVERITY_ERROR || !(finding->hangs || finding->kind == KIND_DATA_RACE))
-            continue;
+        bool was_hidden = finding->hangs || finding->kind == KIND_DATA_RACE ||
+                          (finding->kind == KIND_WRONG_RESULT && size <= prepared->lesson->long_size);
+        if (finding->severity != SEVERITY_ERROR || !was_hidden) continue;
         Finding *copy = finding_copy(finding);
         /* `replay` has only the lesson's own inputs. */
         g_clear_pointer(&copy->schedule, g_free);
         finding_note(
             copy, "on an input of size %u, since the lesson's own sizes give your code only one block", size);
-        findings_add(findings, copy);
+        findings_add(prepared->result->findings, copy);
     }
 }
 
@@ -76,7 +79,7 @@ static bool try_size(Prepared *prepared, uint32_t size, uint32_t probes) {
     if (passes(found))
         findings_drop_errors(findings);
     else if (found)
-        report(findings, found, size);
+        report(prepared, found, size);
     search_result_free(found);
     return is_still_shrunk;
 }
@@ -94,7 +97,10 @@ void judge_larger_size(Prepared *prepared) {
     uint32_t size = lesson_largest_size(lesson), growth = inspector_growth(prepared->inspector);
     bool has_one_block =
         rule_is_among(RULE_MANY_BLOCKS, findings) && !rule_is_among(RULE_MANY_THREADS, findings);
-    if (!(growth || has_one_block) || size > INT_MAX / MOST_GROWTH || !rules_alone_fail(findings)) return;
+    if (!(growth || has_one_block) || size > INT_MAX / MOST_GROWTH) return;
+    if (!findings_have_error(findings) && inspector_saw_blocks_when_long(prepared->inspector))
+        try_size(prepared, MIN(size * growth, lesson->long_size), PLAIN_SCHEDULES);
+    if (!rules_alone_fail(findings)) return;
     if (!lesson->long_size)
         try_sizes_up_to(prepared, size * MOST_GROWTH);
     else if (inspector_saw_blocks_when_long(prepared->inspector))

@@ -111,6 +111,7 @@ static void aim_at_lesson(Prepared *prepared) {
     search->simulation.model = prepared->lesson->models[0];
     search->simulation.budget = baseline_budget(prepared->baseline);
     search->simulation.impatient = search->simulation.tallies_solos = true;
+    search->simulation.sure_blocks = prepared->lesson->resident;
     search->inputs = input_plain_rounds(&prepared->plan);
     search->schedules = prepared->plan.schedules;
     search->ends_in_order = prepared->plan.ends_long;

@@ -177,6 +177,7 @@ static Host *run_program(Process *process, const Schedule *schedule, GError **er
                          .device = {.profile = simulation->profile,
                                     .model = simulation->model,
                                     .hidden_sms = simulation->hidden_sms,
+                                    .sure_blocks = simulation->sure_blocks,
                                     .schedule = schedule,
                                     .budget = simulation->budget,
                                     .impatient = simulation->impatient,

@@ -18,7 +18,7 @@ typedef struct {
     const char *const *arguments;          /* after the program's name; ends with NULL, or is NULL */
     const struct Confinement *confinement; /* or NULL */
     const DeviceProfile *profile;
-    uint32_t hidden_sms; /* see DeviceConfig */
+    uint32_t hidden_sms, sure_blocks; /* see DeviceConfig */
     DeviceModel model;
     uint64_t budget; /* warp instructions */
     bool impatient;  /* see DeviceConfig, as for the next seven */

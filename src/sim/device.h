@@ -18,7 +18,8 @@ enum { NO_SITE_IDENTITY = 2 };
 
 typedef struct {
     const DeviceProfile *profile;
-    uint32_t hidden_sms; /* beyond the profile's, to learn whether room is all that a hung grid lacks */
+    uint32_t hidden_sms;  /* beyond the profile's, to learn whether room is all that a hung grid lacks */
+    uint32_t sure_blocks; /* a grid of up to this many fits, however large they are */
     DeviceModel model;
     const Schedule *schedule;
     uint64_t budget;         /* warp instructions, over all launches */

@@ -123,6 +123,8 @@ static void size_up(Device *device, Launch *launch) {
     launch->view.shared_bytes = launch->view.kernel->shared_size + launch->dynamic_shared;
     uint32_t per_sm =
         profile_blocks_per_sm(device->config.profile, launch->threads, launch->view.shared_bytes);
+    if (per_sm && blocks <= device->config.sure_blocks)
+        per_sm = MAX(per_sm, ((uint32_t)blocks + sm_total(device) - 1) / sm_total(device));
     launch->room = SM_ROOM / MAX(per_sm, 1);
     launch->capacity = per_sm * sm_total(device);
     launch->block_count = (uint32_t)MIN(blocks, SERIAL_LIMIT);

@@ -51,6 +51,11 @@ changed barrier-reset-race 's/THREADS = [0-9]*/THREADS = 1024/'
 exits "the largest blocks are given just enough work for two" 0
 changed barrier-overshoot 's/THREADS = [0-9]*/THREADS = 512/; s/0) < target/0) != target/'
 has "a hang that one large block hid is shown" "$out" "went past"
+changed timeout-is-not-a-fix 's/THREADS = [0-9]*/THREADS = 1024/'
+exits "blocks that are promised room have it, however large" 0
+sed 's/THREADS = [0-9]*/THREADS = 256/' "$ROOT/solutions/warp-spinlock/wrong-checks-then-paints.cu" >large.cu
+run tutor check warp-spinlock --backend sim --file large.cu
+matches "one large block hides no wrong result, though no rule asks for two" "$status $out" '^1 .*only one block'
 changed agree-to-stop 's/for (int i = t; i < n; i += THREADS) list\[i\]/for (int i = 0; t == 0 \&\& i < n; i++) list[i]/'
 exits "one thread may load for the others" 0
 changed lock-order '/atomicCAS/,/^}/{/__threadfence/d}'

@@ -11,12 +11,12 @@ static bool share_a_team(Match a, Match b) {
 }
 
 void test(Harness &h) {
-    const int n = h.size, teams = h.small ? 2 : 12;
+    const int n = h.size, teams = h.small ? 2 : n < 48 ? 12 : n / 8 * 2 + 2;
     auto matches = h.input<Match>("matches", n);
     auto weeks = h.output<int>("weeks", n);
     auto busy = h.scratch<unsigned>("busy", teams);
     auto locks = h.scratch<int>("locks", teams);
-    // Each shuffle pairs all the teams off for two matches, so no team plays more than 10.
+    // Each shuffle pairs all the teams off for two matches, so no team plays more than 8.
     int *order = h.array<int>(teams);
     for (int team = 0; team < teams; team++) order[team] = team;
     for (int i = 0; i < n; i += 2) {
@@ -24,8 +24,9 @@ void test(Harness &h) {
         matches[i] = {order[i % teams], order[i % teams + 1]};
         matches[i + 1] = {matches[i].away, matches[i].home};
     }
-    // The second warp starts with the first's return matches, so that taking turns within a warp is no fix.
-    for (int i = 32; i < n && i < 34; i++) matches[i] = {matches[i - 32].away, matches[i - 32].home};
+    // The second warp or block starts with the first's return match, so that taking turns within one is no
+    // fix.
+    for (int i = 32; i < n; i *= 2) matches[i] = matches[1];
 
     h.run([&] { plan_season(matches.ptr, n, weeks.ptr, busy.ptr, locks.ptr); });
 
