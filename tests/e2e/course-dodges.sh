@@ -60,6 +60,8 @@ changed agree-to-stop 's/for (int i = t; i < n; i += THREADS) list\[i\]/for (int
 exits "one thread may load for the others" 0
 changed lock-order '/atomicCAS/,/^}/{/__threadfence/d}'
 matches "a fence that the starter had may not be deleted" "$status $out" '^1 .*error: [^|]*no acquire'
+changed default-stream '/^__global__ void monitor/,/^}/{/__threadfence/d}'
+matches "nor between two kernels" "$status $out" '^1 .*error: [^|]*no acquire'
 changed critical-across-sync 's/while (posted.load(\(.*\) <= batch) {/for (int n = 0; n < 99999999 \&\& posted.load(\1 <= batch; n++) {/'
 matches "a host poll that gives up is pointed at" "$out" "n < 99999999[^|]*\|[^|]*any limit on that wait ran out"
 changed callback-lock '1i #include <condition_variable>
