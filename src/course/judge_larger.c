@@ -61,7 +61,8 @@ static void report(const Prepared *prepared, const SearchResult *found, uint32_t
         /* `replay` has only the lesson's own inputs. */
         g_clear_pointer(&copy->schedule, g_free);
         finding_note(
-            copy, "on an input of size %u, since the lesson's own sizes give your code only one block", size);
+            copy, "on an input of size %u, since the lesson's own sizes give your code only one block across",
+            size);
         findings_add(prepared->result->findings, copy);
     }
 }
@@ -98,8 +99,11 @@ void judge_larger_size(Prepared *prepared) {
     bool has_one_block =
         rule_is_among(RULE_MANY_BLOCKS, findings) && !rule_is_among(RULE_MANY_THREADS, findings);
     if (!(growth || has_one_block) || size > INT_MAX / MOST_GROWTH) return;
-    if (!findings_have_error(findings) && inspector_saw_blocks_when_long(prepared->inspector))
-        try_size(prepared, MIN(size * growth, lesson->long_size), PLAIN_SCHEDULES);
+    bool can_spread =
+        lesson->long_size ? inspector_saw_blocks_when_long(prepared->inspector) : lesson->many == MANY_BLOCKS;
+    if (!findings_have_error(findings) && can_spread)
+        try_size(prepared, MIN(size * growth, lesson->long_size ? lesson->long_size : INT_MAX),
+                 PLAIN_SCHEDULES);
     if (!rules_alone_fail(findings)) return;
     if (!lesson->long_size)
         try_sizes_up_to(prepared, size * MOST_GROWTH);

@@ -75,6 +75,7 @@ static void add_launch(GVariantDict *seen, const LaunchView *launch) {
     add(seen, "named_barriers", NULL, TOTAL, launch->named_barriers);
     add(seen, "mbarrier_arrivals", NULL, TOTAL, launch->mbarrier_arrivals);
     add(seen, "warp_syncs", NULL, TOTAL, launch->warp_syncs);
+    add(seen, ROW_BLOCKS, NULL, MOST, launch->grid[0]);
     add(seen, "shuffles", NULL, TOTAL, launch->shuffles);
     add(seen, "votes", NULL, TOTAL, launch->votes);
     add(seen, "atomics", NULL, TOTAL, launch->atomics);

@@ -17,8 +17,9 @@ extern const char *const SOLO_TERMS[SOLO_COUNT];
  * most. Of what the host moved, no allocation counts for more than its size, so polling a flag adds little.
  */
 #define ALL_MEMORY "*"
-/* A term for the built-in rules alone. */
+/* Terms for the built-in rules alone. */
 #define LIBRARY_LAUNCHES "library_launches"
+#define ROW_BLOCKS "row_blocks" /* the most in a grid's first dimension */
 
 Observation *observe(const SimRun *run, const HarnessCall *call);
 /* `buffer` is NULL for a term of the whole run. A term that is not there is 0. */

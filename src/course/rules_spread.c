@@ -141,9 +141,13 @@ bool rules_used_blocks(const Lesson *lesson, const HarnessCall *call, Observatio
            !goes_through_data(&(Evidence){lesson, call, mine, NULL}, mine, SOLO_BLOCK, 2);
 }
 
+static bool has_one_for_many(Observation *mine, Observation *reference, const char *term) {
+    return observed(mine, term, NULL) == 1 && observed(reference, term, NULL) > 1;
+}
+
 uint32_t rules_growth_to_spread(Observation *mine, Observation *reference) {
     int64_t block = observed(mine, "block_threads", NULL);
-    if (observed(mine, "blocks", NULL) != 1 || observed(reference, "blocks", NULL) < 2 ||
+    if (!(has_one_for_many(mine, reference, "blocks") || has_one_for_many(mine, reference, ROW_BLOCKS)) ||
         block <= observed(reference, "block_threads", NULL))
         return 0;
     /* A two-dimensional grid has many threads for each unit of the size, and a fix may launch it row by row.

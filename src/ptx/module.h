@@ -164,7 +164,7 @@ typedef enum {
     PTX_ASYNC = 1 << 15,     /* the store of a `cp.async` */
     PTX_FLOATS = 1 << 16,    /* computes with, or compares, f32 or f64 values of `size` bytes */
     PTX_INVARIANT = 1 << 17, /* `ld.global.nc` */
-    PTX_AWAITED = 1 << 18,   /* PTX_DECIDES, and not as data that a counted loop only stores again */
+    PTX_AWAITED = 1 << 18,   /* reads a signal that a loop waits for, as opposed to data */
     /* See flow/library.c. */
     PTX_REFILLS = 1 << 19,    /* an arrival at a cuda::barrier */
     PTX_GOES_FIRST = 1 << 20, /* lanes that stand here run before the rest of their warp */

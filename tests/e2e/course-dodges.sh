@@ -56,6 +56,12 @@ exits "blocks that are promised room have it, however large" 0
 sed 's/THREADS = [0-9]*/THREADS = 256/' "$ROOT/solutions/warp-spinlock/wrong-checks-then-paints.cu" >large.cu
 run tutor check warp-spinlock --backend sim --file large.cu
 matches "one large block hides no wrong result, though no rule asks for two" "$status $out" '^1 .*only one block'
+changed barrier-overshoot 's/atomicAdd(arrived, 0) < target) {/*(volatile unsigned *)arrived < target) { __nanosleep(20);/'
+exits "a volatile wait whose first look the compiler moves out of the loop is a wait" 0
+changed barrier-overshoot 's/while (atomicAdd(arrived, 0) < target) {/volatile unsigned *v = arrived; unsigned n = *v;\nwhile (n < target) {\nn = *v;/'
+exits "and so is one that is written that way" 0
+changed stale-spin 's/THREADS = [0-9]*/THREADS = 256/; s/< blocks_in_row/== 0/'
+matches "a race that one block in each row hid is shown" "$status $out" '^1 .*only one block'
 changed agree-to-stop 's/for (int i = t; i < n; i += THREADS) list\[i\]/for (int i = 0; t == 0 \&\& i < n; i++) list[i]/'
 exits "one thread may load for the others" 0
 changed lock-order '/atomicCAS/,/^}/{/__threadfence/d}'

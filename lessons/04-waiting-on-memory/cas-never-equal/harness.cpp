@@ -15,6 +15,8 @@ void test(Harness &h) {
         // On a quiet day the total hardly moves, and yet a swap that missed it has failed.
         if (i % 8 == 7) factors[i] = 1.000001f;
     }
+    // Fund 1 dwindles, until any two of its totals differ by less than a tolerance that a fix might choose.
+    for (int i = 2 * count; n == 90 && i < n; i += 2) factors[i] = h.real(0.4f, 0.6f);
     // Fund 0 has two unknown days, so one of them meets a NaN under every schedule.
     factors[0] = factors[count] = __builtin_nanf("");
     if (n == 64) {
@@ -38,6 +40,7 @@ void test(Harness &h) {
             h.require(__builtin_isnan(growth[fund]), "growth[%d] is %g, but that fund has an unknown factor",
                       fund, growth[fund]);
         else
-            h.expect(growth, fund, product, 1e-4);
+            h.require(__builtin_fabs(growth[fund] - product) <= 1e-4 * product,
+                      "growth[%d]: expected %g, got %g", fund, product, growth[fund]);
     }
 }

@@ -16,6 +16,7 @@ void test(Harness &h) {
     // A stretch of perfect guesses, over which a whole block's sum is zero.
     for (int i = 256; i < 768 && n > 768; i++) guess[i] = truth[i];
     for (int i = 0; i < partial.count; i++) partial[i] = h.real(10, 50); // left by the batch before
+    done[0] = h.between(1, 3);
     loss[0] = h.real(10, 50);
 
     h.run([&] { add_loss(guess.ptr, truth.ptr, n, partial.ptr, done.ptr, loss.ptr); });

@@ -32,7 +32,8 @@ __global__ void squared_error(const float *guess, const float *truth, int n, flo
     }
 }
 
-// `partial` has room for a sum from each block.
+// `partial` has room for a sum from each block. It and `done` hold
+// whatever the batch before left there.
 void add_loss(const float *guess, const float *truth, int n, float *partial, unsigned *done, float *loss) {
     int blocks = (n + THREADS - 1) / THREADS;
     cudaMemset(done, 0, sizeof *done);

@@ -111,6 +111,8 @@ void flow_find_pure(Program *program);
 bool always_has_effect(const PtxInstr *instr);
 /* slice.c */
 void flow_slice(Flow *flow);
+/* awaited.c; after slicing. */
+void flow_find_first_looks(Flow *flow);
 /* wrapping.c; `slice` lists the loop's deciding instructions, and `alone` says that no other value is
  * carried. */
 PtxWrap flow_find_wrap(Flow *flow, const PtxLoop *loop, const GArray *slice, uint32_t counter, bool alone);
