@@ -34,6 +34,7 @@ static const void *readers_of(const Lock *lock) {
 
 static bool take(Lock *lock, SyncKind kind, uint32_t holder, bool shares, uint64_t deadline) {
     if (!tutor_scheduled()) return true;
+    tutor_runtime.tries_locks |= deadline != PROTOCOL_FOREVER;
     tutor_point(YIELD_LOCK);
     while (*lock && !(shares && (*lock & HOLDER) == holder)) {
         if (deadline == 0) tell(NOTE_REFUSED, lock, kind, 0);
@@ -52,6 +53,8 @@ bool tutor_lock(Lock *lock, SyncKind kind, bool recursive, uint64_t deadline) {
 
 void tutor_unlock(Lock *lock) {
     if (!tutor_scheduled() || !*lock) return;
+    /* Only one that does not wait can tell that a lock was held for a moment. */
+    if (tutor_runtime.tries_locks) tutor_point(YIELD_WROTE);
     tutor_order_released((*lock & HOLDER) == READERS ? readers_of(lock) : lock);
     *lock = *lock < 2 * ONCE_MORE ? 0 : *lock - ONCE_MORE;
     tell(NOTE_RELEASED, lock, SYNC_MUTEX, 0);

@@ -73,8 +73,9 @@ typedef struct {
     int64_t fuel;
     uint32_t granted, patience;
     bool deep, saw_mapped, touched, unfair, beside_device;
-    bool wrote;  /* outside the running thread's stack, since its last call */
-    bool inside; /* the unwinder is running for us, and its locks are not the program's */
+    bool tries_locks; /* some thread has asked for a lock that it would not wait for without limit */
+    bool wrote;       /* outside the running thread's stack, since its last call */
+    bool inside;      /* the unwinder is running for us, and its locks are not the program's */
     bool has_callback_thread, someone_is_leaving;
     uint64_t watched;
     uint64_t overwritten; /* a hash of the values that it has replaced since its last call, while `unfair` */

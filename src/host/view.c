@@ -107,6 +107,7 @@ const char *host_stream_name(const Host *host, uint32_t stream) {
 HostCounts host_counts(const Host *host) {
     enum { PROCESS_COST = 60000, ACCESSES_PER_UNIT = 20 };
     HostCounts counts = host->counts;
+    counts.time = host->now;
     counts.work = PROCESS_COST + host->spent / ACCESSES_PER_UNIT;
     counts.threads = host->threads->len - (host->callback_thread != NULL);
     for (guint i = 0; i < host->streams->len; i++) {

@@ -20,6 +20,7 @@ typedef struct {
     uint64_t critical_sections, locks; /* times taken; `locks` is of all other kinds */
     uint64_t syncs, device_syncs;      /* calls that wait for device work; those that wait for all of it */
     uint64_t sleeps;
+    uint64_t time; /* of the whole run, in simulated nanoseconds */
     uint64_t work; /* what the whole run cost on the host side, in simulated instructions of the same cost */
 } HostCounts;
 

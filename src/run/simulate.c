@@ -181,6 +181,7 @@ static Host *run_program(Process *process, const Schedule *schedule, GError **er
                                     .schedule = schedule,
                                     .budget = simulation->budget,
                                     .impatient = simulation->impatient,
+                                    .skips_no_time = simulation->skips_no_time,
                                     .tallies_solos = simulation->tallies_solos,
                                     .pause_after_script = simulation->pause_after_script,
                                     .record = simulation->record,

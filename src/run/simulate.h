@@ -21,7 +21,8 @@ typedef struct {
     uint32_t hidden_sms, sure_blocks; /* see DeviceConfig */
     DeviceModel model;
     uint64_t budget; /* warp instructions */
-    bool impatient;  /* see DeviceConfig, as for the next seven */
+    bool impatient;  /* see DeviceConfig, as for the next eight */
+    bool skips_no_time;
     bool tallies_solos;
     bool pause_after_script;
     GArray *record;

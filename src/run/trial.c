@@ -70,6 +70,19 @@ static bool host_stopped_at_limit(const SimRun *run) {
     return stopped && host_may_have_stopped_at_limit(run->host);
 }
 
+/* The device skips time whenever its threads all wait, though the host may be about to release them. A
+ * watchdog that this sets off has not fired, if without it the whole program ends sooner. */
+static SimRun *excuse_watchdog(SimRun *run, Simulation variant, const Schedule *schedule) {
+    uint64_t skipped = device_skipped_to_trap(run->device);
+    if (!skipped) return run;
+    variant.impatient = false;
+    variant.skips_no_time = true;
+    SimRun *other = simulate(&variant, schedule, NULL);
+    bool in_time = other && other->end == RUN_FINISHED && host_counts(other->host).time < skipped;
+    if (other) sim_run_free(in_time ? run : other);
+    return in_time ? other : run;
+}
+
 static SimRun *run_fairly(const Search *search, Simulation *simulation, const Schedule *schedule,
                           GError **error) {
     SimRun *run = simulate(simulation, schedule, error);
@@ -82,6 +95,7 @@ static SimRun *run_fairly(const Search *search, Simulation *simulation, const Sc
     }
     /* Whoever watches or records a run must see exactly one. */
     if (!run || variant.record || variant.observer.event) return run;
+    run = excuse_watchdog(run, variant, schedule);
     if (hangs_as(run, KIND_NOT_RESIDENT) && search->try_largest && simulation->profile != profile_largest())
         run = move_to_largest(run, simulation, schedule, error);
     if (!run) return NULL;

@@ -24,6 +24,7 @@ typedef struct {
     const Schedule *schedule;
     uint64_t budget;         /* warp instructions, over all launches */
     bool impatient;          /* some schedules make a wait with a limit run into its limit */
+    bool skips_no_time;      /* waits on the clock see it move only as instructions are run */
     bool tallies_solos;      /* see Solo */
     bool pause_after_script; /* stop when the script ends, so that a person can choose the next move */
     GArray *record;          /* if given, receives every Move made */
@@ -91,6 +92,8 @@ DeviceStatus device_run(Device *device, uint64_t slice);
 uint64_t device_instructions(const Device *device);
 /* Did a kernel stop itself, with a trap or an assert, after an impatient schedule hurried a wait? */
 bool device_stopped_at_limit(const Device *device);
+/* If a thread trapped or asserted, the nanoseconds that were skipped for waits on the clock; otherwise 0. */
+uint64_t device_skipped_to_trap(const Device *device);
 /* Did an impatient schedule hurry a wait, or the clock that one reads? */
 bool device_hurried_a_wait(const Device *device);
 /* The test by which a wait was made to take a way out that it may never take, or 0. */

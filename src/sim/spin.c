@@ -353,9 +353,10 @@ uint64_t spin_read_clock(const Step *step) {
             device->timed_wait = step->site;
         stands = spin && !inner && !device->impatient && warp->probe->clock_reads++ < STANDING_READS;
         device->clock_reads++;
-        leap = device->impatient
-                   ? impatient_leap(device, warp, spin)
-                   : UINT64_C(256) << (inner ? MIN(mark_of(warp, context, loop)->passes, 22) : 0);
+        leap = device->impatient ? impatient_leap(device, warp, spin)
+                                 : UINT64_C(256) << (inner && !device->config.skips_no_time
+                                                         ? MIN(mark_of(warp, context, loop)->passes, 22)
+                                                         : 0);
     }
     device->idle_time += leap;
     uint64_t now = device->instructions + device->idle_time;

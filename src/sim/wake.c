@@ -120,7 +120,7 @@ static bool is_timed(G_GNUC_UNUSED Device *device, G_GNUC_UNUSED Warp *warp, con
 
 /* Each skip is a little longer than the last, so that a short delay ends well before a long timeout. */
 bool wake_timed(Device *device, bool skip) {
-    if (!device->clock_reads || device->quiet_time > QUIET_LIMIT ||
+    if (!device->clock_reads || (skip && device->config.skips_no_time) || device->quiet_time > QUIET_LIMIT ||
         !wake_where(device, G_MAXUINT, true, is_timed, NULL))
         return false;
     uint64_t leap = skip ? MAX(1000, device->quiet_time / 16) : 0;

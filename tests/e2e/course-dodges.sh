@@ -68,6 +68,8 @@ changed lock-order '/atomicCAS/,/^}/{/__threadfence/d}'
 matches "a fence that the starter had may not be deleted" "$status $out" '^1 .*error: [^|]*no acquire'
 changed default-stream '/^__global__ void monitor/,/^}/{/__threadfence/d}'
 matches "nor between two kernels" "$status $out" '^1 .*error: [^|]*no acquire'
+changed default-stream 's/while (\(atomicAdd.*\)) {$/for (long long start = clock64(); \1;) { if (clock64() - start > 2000000000) __trap();/'
+exits "a watchdog does not fire only because a schedule holds another stream back" 0
 changed critical-across-sync 's/while (posted.load(\(.*\) <= batch) {/for (int n = 0; n < 99999999 \&\& posted.load(\1 <= batch; n++) {/'
 matches "a host poll that gives up is pointed at" "$out" "n < 99999999[^|]*\|[^|]*any limit on that wait ran out"
 changed callback-lock '1i #include <condition_variable>

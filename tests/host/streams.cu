@@ -441,3 +441,28 @@ SCENARIO(kernel_signals_for_the_one_before) {
 SCENARIO(fill_signals_for_the_kernel_before) {
     signal_behind_a_kernel(false);
 }
+
+__global__ void watch(int *flag) {
+    for (long long start = clock64(); !atomicAdd(flag, 0);)
+        if (clock64() - start > 2000000000) __trap();
+}
+
+static void release_watcher_after(int milliseconds) {
+    int *flag;
+    OK(cudaHostAlloc(&flag, sizeof *flag, cudaHostAllocMapped));
+    *flag = 0;
+    watch<<<1, 1>>>(flag);
+    usleep(1000 * milliseconds);
+    __atomic_store_n(flag, 1, __ATOMIC_RELEASE);
+    OK(cudaDeviceSynchronize());
+}
+
+// expect: pass
+SCENARIO(watchdog_outlasts_the_host) {
+    release_watcher_after(100);
+}
+
+// expect: fail crash traps
+SCENARIO(host_outlasts_the_watchdog) {
+    release_watcher_after(9000);
+}
