@@ -14,6 +14,9 @@ uint64_t freed_memory_used(const Device *device);
 /* Why a stuck device is stuck, looking no further than the device. */
 void explain_hang(const Device *device, GPtrArray *findings);
 
+/* Notes a lifted limit in whose loop some thread spins. False if there is none. */
+bool explain_lifted_limit(const Device *device, Finding *hang);
+
 /* Says in each error that an impatient schedule hurried a wait to its limit, if one did. */
 void explain_gave_up(const Device *device, GPtrArray *findings);
 

@@ -1,6 +1,7 @@
 /* Hangs in which threads wait for a value that does not come. */
 #include "analysis/causes.h"
 #include "sim/access.h"
+#include "sim/lock.h"
 
 enum { SHOWN_CHANGES = 5, OTHER_WAITS = 3 };
 #define NO_WRITER "a writer, and none can run"
@@ -133,6 +134,27 @@ static void locate_other_waits(const Waits *waits, Finding *finding, const Waite
     }
 }
 
+/* The store that wiped out the count to which the waiter last added, if it did so straight after. */
+static bool locate_lost_arrival(const Device *device, Finding *finding, const Waiter *waiter) {
+    ThreadId thread = waiter_thread(waiter);
+    const Ticket *arrival = lock_ticket_of(device, thread);
+    Window window;
+    if (!arrival || !window_open(device, waiter->warp->block, arrival->address, &window)) return false;
+    const Word *word = region_word(window.region, window_offset(&window, arrival->address));
+    const Change *reset = word == waiter->word ? NULL : overwrite_of(device, word);
+    if (!reset || reset->by.thread == thread) return false;
+    uint32_t n = word->changes - 1;
+    while (change_at(word, n) != reset && change_at(word, n)->by.thread != thread) n--;
+    if (change_at(word, n) != reset || change_at(word, n - 1)->by.thread != thread) return false;
+    g_autofree char *name = device_describe_address(device, arrival->address),
+                    *who = thread_describe(device, thread), *how = g_strdup_printf("overwrote %s", name);
+    locate_change(device, finding, reset, site_instr(&device->contexts, reset->by.site)->size, how);
+    finding_note(finding,
+                 "%s had just added to %s on line %u, and has waited since: its arrival was wiped out", who,
+                 name, device_site_line(device, arrival->by.site).line);
+    return true;
+}
+
 static Finding *tell_signal(const Waits *waits, const Waiter *waiter) {
     const Device *device = waits->device;
     g_autofree char *name = device_describe_address(device, waiter->poll->address);
@@ -164,6 +186,10 @@ static Finding *tell_signal(const Waits *waits, const Waiter *waiter) {
     else
         finding_note(finding, "no thread of a kernel has changed %s", name);
     note_history(device, finding, waiter, name);
+    FOR_WAITERS(other, waits) {
+        if (past || overwrite || other->kind != WAITS_FOR_SIGNAL) continue;
+        if (locate_lost_arrival(device, finding, other)) break;
+    }
     locate_other_waits(waits, finding, waiter);
     return finding;
 }

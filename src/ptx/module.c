@@ -95,9 +95,11 @@ static PtxModule *finish(Program *program) {
     return storage_keep(storage, g_memdup2(&module, sizeof module));
 }
 
-PtxModule *ptx_parse(const char *const *units, const char *const *library_folders, GError **error) {
+static PtxModule *parse(const char *const *units, const char *const *library_folders, bool lifts_limits,
+                        bool *has_limits, GError **error) {
     Program program;
     program_init(&program, library_folders);
+    program.lifts_limits = lifts_limits;
     read_units(&program, units);
     if (!program.error) link_kernels(&program);
     if (!program.error) flow_analyse(&program);
@@ -106,11 +108,20 @@ PtxModule *ptx_parse(const char *const *units, const char *const *library_folder
         g_propagate_error(error, program.error);
         storage_free(program.storage);
     }
+    *has_limits = program.has_limits;
     program_clear(&program);
     return module;
 }
 
+PtxModule *ptx_parse(const char *const *units, const char *const *library_folders, GError **error) {
+    bool has_limits;
+    PtxModule *module = parse(units, library_folders, false, &has_limits, error);
+    if (module && has_limits) module->unlimited = parse(units, library_folders, true, &has_limits, NULL);
+    return module;
+}
+
 void ptx_free(PtxModule *module) {
+    if (module && module->unlimited) storage_free(module->unlimited->storage);
     if (module) storage_free(module->storage);
 }
 

@@ -168,6 +168,7 @@ typedef enum {
     /* See flow/library.c. */
     PTX_REFILLS = 1 << 19,    /* an arrival at a cuda::barrier */
     PTX_GOES_FIRST = 1 << 20, /* lanes that stand here run before the rest of their warp */
+    PTX_LIFTED = 1 << 21,     /* a branch that was a limit; see PtxModule.unlimited */
 } PtxFlag;
 
 /* The registers that one call of a function sees. A constant read as a predicate is its lane 0, as a mask. */
@@ -301,6 +302,9 @@ typedef struct PtxModule {
     uint32_t shared_count;
     const PtxRow *constants;
     const PtxPlace *places;
+    /* If some wait traps after a count or a time: the same program with those limits lifted. Where that one
+     * hangs, this one hangs or traps. */
+    struct PtxModule *unlimited;
     struct PtxStorage *storage;
 } PtxModule;
 

@@ -65,6 +65,7 @@ typedef struct {
     uint32_t instruction_count;
     uint64_t reserved_shared; /* the address of what the driver adds to a block, once something names it */
     GHashTable *operations;   /* see ops_index */
+    bool has_limits, lifts_limits; /* see PtxModule.unlimited */
 } Program;
 
 static inline Unit *program_unit(const Program *program, uint32_t unit) {

@@ -252,10 +252,10 @@ static bool explain_process(SimRun *run, const Process *process, const ChildResu
     return true;
 }
 
-static bool has_hang(const GPtrArray *findings) {
-    for (guint i = 0; i < findings->len; i++)
-        if (((const Finding *)findings->pdata[i])->hangs) return true;
-    return false;
+Finding *sim_run_hang(const SimRun *run) {
+    for (guint i = 0; run && i < run->findings->len; i++)
+        if (((const Finding *)run->findings->pdata[i])->hangs) return run->findings->pdata[i];
+    return NULL;
 }
 
 static void explain(SimRun *run, const Simulation *simulation) {
@@ -266,7 +266,7 @@ static void explain(SimRun *run, const Simulation *simulation) {
     run->end = run_end(end);
     if (!explain_run(run->host, rescues, run->findings)) run->end = RUN_UNSUPPORTED;
     if (run->end == RUN_FINISHED && run->exit_status) explain_leftovers(run->host, run->findings);
-    if (has_hang(run->findings)) run->end = RUN_HUNG;
+    if (sim_run_hang(run)) run->end = RUN_HUNG;
 }
 
 static GBytes *whole_output(const ChildResult *result, const Host *host) {

@@ -37,6 +37,11 @@ typedef struct {
 /* The same, with nothing that records or observes it. */
 Simulation simulation_unwatched(Simulation simulation);
 
+/* Whoever watches or records a run must see exactly one. */
+static inline bool simulation_is_watched(const Simulation *simulation) {
+    return simulation->record || simulation->observer.event;
+}
+
 /* For Simulation.lines. Borrows the confinement, which may be NULL. */
 HostLines *simulation_lines_new(const char *executable, const char *const *library_folders,
                                 const struct Confinement *confinement);
@@ -68,6 +73,9 @@ enum { SIMULATION_RESULTS_FD = 3 };
 /* NULL, with `error` set, only if the machine failed or the run was cancelled. */
 SimRun *simulate(const Simulation *simulation, const Schedule *schedule, GError **error);
 void sim_run_free(SimRun *run);
+
+/* The finding that explains a hang, or NULL. `run` may be NULL. */
+Finding *sim_run_hang(const SimRun *run);
 
 /* The finding for a run that finished with a status other than 0. The caller owns it. */
 Finding *sim_run_exit_finding(const SimRun *run);

@@ -1,5 +1,6 @@
 /* Cuts the device's stream of events into steps. */
 #include "run/trace.h"
+#include "run/trial.h"
 
 /* A loop written on one line would otherwise be one endless step. This is four accesses by a whole warp. */
 enum { STEP_EVENT_LIMIT = 4 * WARP_SIZE };
@@ -288,10 +289,12 @@ Trace *trace_record(const TraceRequest *request, GError **error) {
     Simulation simulation = search->simulation;
     if (arguments) simulation.arguments = (const char *const *)arguments;
     simulation.profile = search_other_profile(search, request->index) ?: simulation.profile;
+    simulation.cancellable = request->cancellable;
+    /* The run to show is the one that the search believed. */
+    if (!request->pause) sim_run_free(trial_past_limits(&simulation, request->schedule, NULL));
     simulation.observer = (DeviceObserver){on_event, on_warp, &recorder};
     simulation.host_observer = (HostObserver){on_host_event, &recorder};
     simulation.pause_after_script = request->pause;
-    simulation.cancellable = request->cancellable;
     trace->run = simulate(&simulation, request->schedule, error);
     if (!trace->run) return NULL;
     if (search->inspect && trace->run->end != RUN_PAUSED)

@@ -6,14 +6,8 @@
 /* About 50,000 warps, which is as many as can be simulated quickly. */
 enum { ROOMY_THREADS = 3 << 19 };
 
-static const Finding *hang_of(const SimRun *run) {
-    for (guint i = 0; run && i < run->findings->len; i++)
-        if (((const Finding *)run->findings->pdata[i])->hangs) return run->findings->pdata[i];
-    return NULL;
-}
-
 static bool hangs_as(const SimRun *run, FindingKind kind) {
-    return hang_of(run) && hang_of(run)->kind == kind;
+    return sim_run_hang(run) && sim_run_hang(run)->kind == kind;
 }
 
 /* Runs again, and keeps the new run if it hangs for another reason than `kind`, which is then the real one.
@@ -21,7 +15,7 @@ static bool hangs_as(const SimRun *run, FindingKind kind) {
 static SimRun *look_deeper(SimRun *run, const Simulation *variant, const Schedule *schedule,
                            FindingKind kind) {
     SimRun *other = simulate(variant, schedule, NULL);
-    bool deeper = hang_of(other) && !hangs_as(other, kind);
+    bool deeper = sim_run_hang(other) && !hangs_as(other, kind);
     if (other) sim_run_free(deeper ? run : other);
     return deeper ? other : run;
 }
@@ -44,12 +38,13 @@ static SimRun *check_residency(SimRun *run, Simulation variant, const Schedule *
 
 static SimRun *move_to_largest(SimRun *run, Simulation *simulation, const Schedule *schedule,
                                GError **error) {
-    Finding *warning = finding_copy(hang_of(run));
+    Finding *warning = finding_copy(sim_run_hang(run));
     warning->severity = SEVERITY_WARNING;
     warning->hangs = false;
     sim_run_free(run);
     simulation->profile = profile_largest();
-    run = simulate(simulation, schedule, error);
+    Simulation variant = *simulation;
+    run = trial_past_limits(&variant, schedule, error);
     if (run && !hangs_as(run, KIND_NOT_RESIDENT))
         findings_add(run->findings, warning);
     else
@@ -57,45 +52,11 @@ static SimRun *move_to_largest(SimRun *run, Simulation *simulation, const Schedu
     return run;
 }
 
-/* Did the host only abort, exit or outlast its budget, in a run that hurried it or held the others back? */
-static bool host_stopped_at_limit(const SimRun *run) {
-    /* Where one of a kernel's threads has left its wait, it is the others that cannot finish. */
-    bool stopped = run->exit_status != 0 ||
-                   (run->end == RUN_EXHAUSTED && !device_exhausted_after_giving_up(run->device));
-    for (guint i = 0; i < run->findings->len; i++) {
-        const Finding *finding = run->findings->pdata[i];
-        if (finding->severity == SEVERITY_ERROR && finding->kind != KIND_CRASH) return false;
-        stopped |= finding->kind == KIND_CRASH;
-    }
-    return stopped && host_may_have_stopped_at_limit(run->host);
-}
-
-/* The device skips time whenever its threads all wait, though the host may be about to release them. A
- * watchdog that this sets off has not fired, if without it the whole program ends sooner. */
-static SimRun *excuse_watchdog(SimRun *run, Simulation variant, const Schedule *schedule) {
-    uint64_t skipped = device_skipped_to_trap(run->device);
-    if (!skipped) return run;
-    variant.impatient = false;
-    variant.skips_no_time = true;
-    SimRun *other = simulate(&variant, schedule, NULL);
-    bool in_time = other && other->end == RUN_FINISHED && host_counts(other->host).time < skipped;
-    if (other) sim_run_free(in_time ? run : other);
-    return in_time ? other : run;
-}
-
 static SimRun *run_fairly(const Search *search, Simulation *simulation, const Schedule *schedule,
                           GError **error) {
-    SimRun *run = simulate(simulation, schedule, error);
     Simulation variant = *simulation;
-    /* A wait that reports its own timeout has not gone on without what it waited for. */
-    if (run && (device_stopped_at_limit(run->device) || host_stopped_at_limit(run))) {
-        sim_run_free(run);
-        variant.impatient = false;
-        run = simulate(&variant, schedule, error);
-    }
-    /* Whoever watches or records a run must see exactly one. */
-    if (!run || variant.record || variant.observer.event) return run;
-    run = excuse_watchdog(run, variant, schedule);
+    SimRun *run = trial_past_limits(&variant, schedule, error);
+    if (!run || simulation_is_watched(simulation)) return run;
     if (hangs_as(run, KIND_NOT_RESIDENT) && search->try_largest && simulation->profile != profile_largest())
         run = move_to_largest(run, simulation, schedule, error);
     if (!run) return NULL;
@@ -131,7 +92,7 @@ static SimRun *run_and_inspect(const Search *search, Simulation *simulation, uin
 SimRun *trial_run_once(const Search *search, Simulation *simulation, uint32_t index, const Schedule *schedule,
                        GError **error) {
     SimRun *run = run_and_inspect(search, simulation, index, schedule, error);
-    if (!run || !host_was_forced(run->host) || simulation->record || simulation->observer.event) return run;
+    if (!run || !host_was_forced(run->host) || simulation_is_watched(simulation)) return run;
     findings_sort(run->findings);
     Finding *doubt =
         findings_have_error(run->findings) ? explain_forced(run->host, run->findings->pdata[0]) : NULL;

@@ -11,3 +11,5 @@ SimRun *trial_run(const Search *search, Simulation *simulation, uint32_t index, 
 /* The same, with no second run for stale values. */
 SimRun *trial_run_once(const Search *search, Simulation *simulation, uint32_t index, const Schedule *schedule,
                        GError **error);
+/* The run to believe, where a wait traps at a limit. `simulation` becomes the one that gave it. */
+SimRun *trial_past_limits(Simulation *simulation, const Schedule *schedule, GError **error);

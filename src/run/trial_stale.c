@@ -74,9 +74,8 @@ static bool is_worth_trying_stale(const Search *search, const Simulation *simula
     bool chosen = device_instructions(run->device) < LONG_RUN
                       ? rank < STALE_SCHEDULES || run->schedule.strategy == STRATEGY_PROMPT
                       : rank == SCHEDULE_OF_LONG_RUN;
-    return chosen && !search->only && !simulation->record && !simulation->observer.event &&
-           run->end == RUN_FINISHED && !findings_have_error(run->findings) &&
-           device_could_be_stale(run->device);
+    return chosen && !search->only && !simulation_is_watched(simulation) && run->end == RUN_FINISHED &&
+           !findings_have_error(run->findings) && device_could_be_stale(run->device);
 }
 
 /* Its other warnings are those of the run before it. */

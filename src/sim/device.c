@@ -49,20 +49,20 @@ uint64_t device_instructions(const Device *device) {
     return device->instructions;
 }
 
-static bool has_trapped(const Device *device) {
+bool device_trapped(const Device *device) {
     if (!device->faulted) return false;
     FaultKind last = g_array_index(device->faults, Fault, device->faults->len - 1).kind;
     return last == FAULT_TRAP || last == FAULT_ASSERT;
 }
 
 uint64_t device_skipped_to_trap(const Device *device) {
-    return has_trapped(device) ? device->idle_time : 0;
+    return device_trapped(device) ? device->idle_time : 0;
 }
 
 bool device_stopped_at_limit(const Device *device) {
     bool hurried =
         device->gave_up.thread || device->forced.thread || (device->impatient && device->clock_reads);
-    return hurried && has_trapped(device);
+    return hurried && device_trapped(device);
 }
 
 bool device_hurried_a_wait(const Device *device) {

@@ -90,7 +90,9 @@ typedef enum {
 /* Runs about `slice` warp instructions. Calling it again while stuck is cheap, and notices any change. */
 DeviceStatus device_run(Device *device, uint64_t slice);
 uint64_t device_instructions(const Device *device);
-/* Did a kernel stop itself, with a trap or an assert, after an impatient schedule hurried a wait? */
+/* Did a kernel stop itself, with a trap or an assert? */
+bool device_trapped(const Device *device);
+/* Did it do so after an impatient schedule hurried a wait? */
 bool device_stopped_at_limit(const Device *device);
 /* If a thread trapped or asserted, the nanoseconds that were skipped for waits on the clock; otherwise 0. */
 uint64_t device_skipped_to_trap(const Device *device);

@@ -232,6 +232,10 @@ __global__ void too_soon(int *out) {
 
 // case watchdog => fail crash "ran into its limit"
 __global__ void watchdog(int *flag) {
+    if (threadIdx.x == 32) {
+        for (int i = 0; i < 1000; i++) atomicAdd(flag + 1, 1);
+        atomicExch(flag, 1);
+    }
     for (int polls = 0; !atomicAdd(flag, 0); polls++)
         if (polls == 100) __trap();
 }
@@ -344,7 +348,7 @@ int main(int, char **argv) {
     CASE(recursion) recursion<<<1, 1>>>(data, NUMBER(1));
     CASE(read_only) fill<<<1, 32>>>(data, 1), read_only<<<1, 32>>>(data, NUMBER(1));
     CASE(too_soon) too_soon<<<1, 32>>>(data);
-    CASE(watchdog) watchdog<<<1, 1>>>(flag);
+    CASE(watchdog) watchdog<<<1, 33>>>(ints(2));
     CASE(asserts) asserts<<<1, 8>>>();
     CASE(huge_grid) stray<<<dim3(1 << 30, 60000), 1024>>>(data, 0);
     CASE(staged) staged<<<1, 64>>>(ints(64), NUMBER(1));

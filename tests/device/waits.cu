@@ -1,5 +1,7 @@
 #include "cases.h"
 
+#include <cassert>
+
 // case plain => fail stale-read @plain
 // case plain -G => fail stale-read @plain
 __global__ void plain(int *flag, int *out) {
@@ -38,6 +40,37 @@ __global__ void neighbour(int *flags, int step) {
     if (threadIdx.x == 0) {
         if (other < gridDim.x) while (!atomicAdd(&flags[other], 0)) {} // @neighbour
         atomicExch(&flags[blockIdx.x], 1);
+    }
+}
+
+// A limit that traps only cuts a hang short, and the hang is what is explained.
+// case guarded 0 => fail missed-signal @counted "the limit on line"
+// case guarded 1 => fail missed-signal @timed "the limit on line"
+// case guarded 2 => fail missed-signal @asserted "the limit on line"
+// An assert on what the loop reads is no limit.
+// case guarded 3 => fail crash @checked
+__global__ void guarded(int *flag, int how) {
+    long long start = clock64();
+    if (how == 0)
+        for (int n = 0; !atomicAdd(flag, 0); n++) // @counted
+            if (n == 100) __trap();
+    if (how == 1)
+        while (!atomicAdd(flag, 0)) // @timed
+            if (clock64() - start > 1000000) printf("late\n"), __trap();
+    if (how == 2)
+        for (int n = 0; !atomicAdd(flag, 0); n++) assert(n < 10000); // @asserted
+    if (how == 3)
+        for (int seen; (seen = atomicAdd(flag, 0)) != 5;) assert(seen > 0); // @checked
+}
+
+// case late_reset => fail missed-signal @late_reset "arrival was wiped out"
+__global__ void late_reset(int *count, int *generation) {
+    for (int round = 0; round < 3; round++) {
+        if (atomicAdd(count, 1) == gridDim.x - 1) {
+            atomicAdd(generation, 1);
+            atomicExch(count, 0); // @late_reset
+        }
+        while (atomicAdd(generation, 0) == round) {}
     }
 }
 
@@ -232,6 +265,8 @@ int main(int, char **argv) {
     CASE(idle_lane) idle_lane<<<1, 32>>>(flag, NUMBER(1));
     CASE(far_ahead) return far_ahead<<<1, 64>>>(flag, other), expect(other, 0);
     CASE(two_counts) two_counts<<<2, 1>>>(flag, other);
+    CASE(guarded) guarded<<<1, 1>>>(flag, NUMBER(1));
+    CASE(late_reset) late_reset<<<2, 1>>>(flag, other);
     CASE(by_ticket) by_ticket<<<50, 1>>>(flag, other);
     CASE(nobody) manners[NUMBER(2)]<<<NUMBER(1), 256>>>(flag, other);
     CASE(block_polls) block_polls<<<2, 64>>>(flag, NUMBER(1));

@@ -72,6 +72,15 @@ changed default-stream '/^__global__ void monitor/,/^}/{/__threadfence/d}'
 matches "nor between two kernels" "$status $out" '^1 .*error: [^|]*no acquire'
 changed default-stream 's/while (\(atomicAdd.*\)) {$/for (long long start = clock64(); \1;) { if (clock64() - start > 2000000000) __trap();/'
 exits "a watchdog does not fire only because a schedule holds another stream back" 0
+sed 's/while (\(atomicCAS.*\)) {$/for (int n = 0; \1; n++) { if (n > 99999999) __trap();/' \
+    "$ROOT"/lessons/*/lock-order/starter.cu >guarded.cu
+run tutor replay lock-order --file guarded.cu --json
+json "a watchdog does not hide the hang that it guards, nor its replay" \
+    '[.findings[0].kind, (.steps | length < 100)]' '["lock-cycle",true]'
+sed 's/while (\(atomicAdd.*\)) {$/int n = 0; while (\1 \&\& n < 99999999) n++; if (n == 99999999) { __trap();/' \
+    "$ROOT"/lessons/*/wait-for-nobody/starter.cu >guarded.cu
+run tutor check wait-for-nobody --backend sim --file guarded.cu
+has "one that stands after its loop is named" "$out" "counts towards a limit"
 changed critical-across-sync 's/while (posted.load(\(.*\) <= batch) {/for (int n = 0; n < 99999999 \&\& posted.load(\1 <= batch; n++) {/'
 matches "a host poll that gives up is pointed at" "$out" "n < 99999999[^|]*\|[^|]*any limit on that wait ran out"
 changed callback-lock '1i #include <condition_variable>

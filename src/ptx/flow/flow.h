@@ -100,6 +100,8 @@ bool loop_has_exit(const Flow *flow, const PtxLoop *loop);
 void flow_find_speculated(Flow *flow);
 /* library.c; needs `writers`. */
 void flow_trust_library(Flow *flow);
+/* limits.c; needs `writers`, and PTX_RESULT_USED. */
+void flow_find_limits(Flow *flow);
 /* liveness.c */
 void flow_find_live(Flow *flow);
 void flow_fold(Flow *flow);
