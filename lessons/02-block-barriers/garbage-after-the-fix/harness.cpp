@@ -7,6 +7,8 @@ void test(Harness &h) {
     auto spectra = h.input<float>("spectra", batches * batch);
     auto scaled = h.output<float>("scaled", batches * batch);
     for (int i = 0; i < batches * batch; i++) spectra[i] = h.real(1, 9);
+    // With the dark current taken off, a reading can be below zero.
+    for (int i = 0; i < batches * batch && !h.small; i += 3) spectra[i] = -spectra[i];
 
     h.run([&] { calibrate(spectra.ptr, batches, channels, scaled.ptr); });
 

@@ -21,6 +21,8 @@ void test(Harness &h) {
         for (int x = 0, i = 0; x < width; i++) {
             int length = i == 0 ? openings[y] : i == 1 ? 64 : h.between(1, 64);
             if (width < 32 && y == 1) length = 1; // a row of nothing but the shortest run
+            // A row of a wide image has every length in turn, each after the largest remainder.
+            if (width > 256 && y == 2) length = i % 2 ? (32 + i / 2) % 64 + 1 : (62 - x % 32) % 32 + 1;
             if (length > width - x) length = width - x;
             runs[count++] = {length, h.between(0, colours - 1)};
             x += length;
