@@ -1,4 +1,5 @@
 /* Block barriers. As in PTX, lanes first wait for the rest of their warp, which then arrives as a whole. */
+#include "sim/joins.h"
 #include "sim/observe.h"
 #include "sim/order.h"
 #include "sim/spin.h"
@@ -17,6 +18,13 @@ uint32_t barrier_id(const Device *device, const Warp *warp, const Group *group) 
 
 static Actor actor_of(const Warp *warp, const Group *group) {
     return (Actor){warp->first_thread + first_lane(group->lanes), group_site(group)};
+}
+
+/* Once the warp has come to a barrier. */
+static const Group *first_waiting(const Warp *warp) {
+    const Group *group = warp->groups;
+    while (group->state != LANES_AT_BARRIER) group++;
+    return group;
 }
 
 static void resume(Device *device, Warp *warp, const Barrier *barrier) {
@@ -74,8 +82,9 @@ static bool sites_agree(Device *device, Actor actor, bool aligned, Actor other) 
 }
 
 static bool warp_agrees(Device *device, Warp *warp, uint32_t id) {
-    const Group *first = warp->groups;
-    for (const Group *group = first + 1; group < first + warp->group_count; group++) {
+    const Group *first = first_waiting(warp);
+    for (const Group *group = first + 1; group < warp->groups + warp->group_count; group++) {
+        if (group->state != LANES_AT_BARRIER) continue;
         bool aligned = (group_instr(group)->flags | group_instr(first)->flags) & PTX_ALIGNED;
         if (barrier_id(device, warp, group) != id ||
             !sites_agree(device, actor_of(warp, group), aligned, actor_of(warp, first)))
@@ -85,8 +94,8 @@ static bool warp_agrees(Device *device, Warp *warp, uint32_t id) {
 }
 
 static bool joins_phase(Device *device, Barrier *barrier, const Warp *warp, uint32_t id, uint32_t count) {
-    Actor actor = actor_of(warp, warp->groups);
-    bool aligned = group_instr(warp->groups)->flags & PTX_ALIGNED;
+    Actor actor = actor_of(warp, first_waiting(warp));
+    bool aligned = group_instr(first_waiting(warp))->flags & PTX_ALIGNED;
     uint32_t all = warp->block->launch->warps * WARP_SIZE;
     if (!barrier->warps) {
         barrier->first = actor;
@@ -105,7 +114,7 @@ static bool joins_phase(Device *device, Barrier *barrier, const Warp *warp, uint
 
 static void count_votes(Device *device, Warp *warp, Barrier *barrier) {
     for (Group *group = warp->groups; group < warp->groups + warp->group_count; group++) {
-        if (group_instr(group)->variant < PTX_BAR_POPC) continue;
+        if (group->state != LANES_AT_BARRIER || group_instr(group)->variant < PTX_BAR_POPC) continue;
         Step step = group_step(device, warp, group);
         barrier->voters += lane_count(group->lanes);
         barrier->votes += lane_count(group->lanes & ptx_mask(&step.frame, step.instr->src[2]));
@@ -113,10 +122,11 @@ static void count_votes(Device *device, Warp *warp, Barrier *barrier) {
 }
 
 static void arrive_if_whole(Device *device, Warp *warp) {
-    if (!warp->live || warp->arrived || warp_lanes_in(warp, LANES_AT_BARRIER) != warp->live) return;
-    const PtxInstr *instr = group_instr(warp->groups);
-    Actor actor = actor_of(warp, warp->groups);
-    uint32_t id = barrier_id(device, warp, warp->groups), count = operand_of(device, warp, warp->groups, 1);
+    if (!warp->live || warp->arrived || warp_lanes_in(warp, LANES_AT_BARRIER) != lanes_awaited(warp)) return;
+    const Group *first = first_waiting(warp);
+    const PtxInstr *instr = group_instr(first);
+    Actor actor = actor_of(warp, first);
+    uint32_t id = barrier_id(device, warp, first), count = operand_of(device, warp, first, 1);
     if (id >= BARRIER_COUNT || count % WARP_SIZE) {
         fault_report(device,
                      (Fault){.kind = FAULT_BARRIER_OPERAND, .actor = actor, .address = id, .found = count});
@@ -147,7 +157,7 @@ void barrier_arrive(const Step *step) {
     arrive_if_whole(step->device, step->warp);
 }
 
-void sync_after_exit(Device *device, Warp *warp) {
+void sync_after_leaving(Device *device, Warp *warp) {
     Block *block = warp->block;
     if (warp->live) {
         collectives_release(device, warp);

@@ -1,5 +1,6 @@
 /* Warp operations: __syncwarp, shuffles, votes, matches and reductions. Lanes meet if they name the same
  * operation and the same mask, whichever instruction they are at. */
+#include "sim/joins.h"
 #include "sim/observe.h"
 #include "sim/order.h"
 #include "sim/poison.h"
@@ -134,14 +135,14 @@ static void meet(Device *device, Warp *warp, LaneMask lanes) {
 }
 
 void collectives_release(Device *device, Warp *warp) {
-    LaneMask waiting = 0, masks[WARP_SIZE];
+    LaneMask waiting = 0, awaited = lanes_awaited(warp), masks[WARP_SIZE];
     uint8_t ops[WARP_SIZE];
     for (Group *group = warp->groups; group < warp->groups + warp->group_count; group++) {
         if (group->state != LANES_AT_WARP_SYNC) continue;
         Step step = group_step(device, warp, group);
         const uint64_t *named = step_source(&step, 0);
         FOR_LANES(lane, group->lanes) {
-            masks[lane] = (LaneMask)named[lane] & warp->live;
+            masks[lane] = (LaneMask)named[lane] & awaited;
             ops[lane] = step.instr->variant;
         }
         waiting |= group->lanes;

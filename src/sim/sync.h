@@ -8,8 +8,8 @@ void barrier_arrive(const Step *step);
 void collective_arrive(const Step *step);
 void mbarrier_run(const Step *step);
 
-/* Lanes that have exited are not waited for, which may release others. */
-void sync_after_exit(Device *device, Warp *warp);
+/* Lanes that have exited are not waited for, nor some at a join, which may release others. */
+void sync_after_leaving(Device *device, Warp *warp);
 void collectives_release(Device *device, Warp *warp);
 
 /* What a waiting group asked for. */

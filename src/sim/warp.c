@@ -2,6 +2,7 @@
 #include "sim/forecast.h"
 
 #include "sim/handover.h"
+#include "sim/joins.h"
 #include "sim/lock.h"
 #include "sim/observe.h"
 #include "sim/order.h"
@@ -111,24 +112,10 @@ static void remove_group(Warp *warp, Group *group) {
     memmove(group, group + 1, (size_t)(warp->groups + --warp->group_count - group) * sizeof(Group));
 }
 
-/* Each open join parts at least two lanes, but lanes may exit while theirs stay open. */
-enum { JOIN_LIMIT = 2 * WARP_SIZE };
-
-static Join *open_join(Warp *warp, const Group *group, const Context *context, uint32_t pc) {
-    if (group->join && group->join->context == context && group->join->pc == pc) return group->join;
-    if (!warp->joins) warp->joins = g_new0(Join, JOIN_LIMIT);
-    for (Join *join = warp->joins; join < warp->joins + JOIN_LIMIT; join++) {
-        if (join->lanes & warp->live) continue;
-        *join = (Join){context, pc, group->lanes, group->join};
-        return join;
-    }
-    return group->join;
-}
-
 Group *warp_diverge(Device *device, Warp *warp, Group *group, LaneMask lanes, const Context *context,
                     uint32_t pc) {
     if (device->config.model == MODEL_MODERN) return warp_split(warp, group, lanes);
-    if (context) group->join = open_join(warp, group, context, pc);
+    if (context) group->join = join_open(warp, group, context, pc);
     Group whole = *group;
     remove_group(warp, group);
     Group *both = &warp->groups[warp->group_count];
@@ -153,7 +140,7 @@ void warp_exit(const Step *step) {
     step->device->progress_at = step->device->instructions;
     if (!(step->group->lanes &= ~step->lanes)) remove_group(warp, step->group);
     if (!warp->live) block->live_warps--;
-    sync_after_exit(step->device, warp);
+    sync_after_leaving(step->device, warp);
 }
 
 LaneMask warp_lanes_in(const Warp *warp, LaneState state) {
@@ -163,7 +150,7 @@ LaneMask warp_lanes_in(const Warp *warp, LaneState state) {
     return lanes;
 }
 
-static void merge_running(Warp *warp) {
+void warp_merge_running(Warp *warp) {
     for (Group *a = warp->groups; a < warp->groups + warp->group_count; a++) {
         for (Group *b = warp->groups + warp->group_count - 1; a->state == LANES_RUNNING && b > a; b--) {
             if (b->state != LANES_RUNNING || b->pc != a->pc || b->context != a->context || b->join != a->join)
@@ -172,45 +159,6 @@ static void merge_running(Warp *warp) {
             remove_group(warp, b);
         }
     }
-}
-
-static LaneMask lanes_at(const Warp *warp, const Join *join) {
-    LaneMask lanes = 0;
-    for (uint32_t i = 0; i < warp->group_count; i++)
-        if (warp->groups[i].state == LANES_AT_JOIN && warp->groups[i].join == join)
-            lanes |= warp->groups[i].lanes;
-    return lanes;
-}
-
-static void leave_join(Warp *warp, Join *join) {
-    for (Group *group = warp->groups; group < warp->groups + warp->group_count; group++) {
-        if (group->state != LANES_AT_JOIN || group->join != join) continue;
-        group->state = LANES_RUNNING;
-        group->join = join->outer;
-        join->lanes &= ~group->lanes;
-    }
-    merge_running(warp);
-}
-
-/* Lanes on their way out wait for nobody. Nor do lanes whose warp-mates are all at a barrier: those GPUs
- * counted a whole warp as arrived, so the barrier, not the join, is what there is to judge. */
-static bool advance_joins(Warp *warp) {
-    for (Group *group = warp->groups; group < warp->groups + warp->group_count; group++)
-        if (group->state == LANES_RUNNING && group->join && group->join->context == group->context &&
-            group->join->pc == group->pc && group_instr(group)->op != PTX_EXIT)
-            group->state = LANES_AT_JOIN;
-    bool stalled =
-        !warp_lanes_in(warp, LANES_RUNNING) && !warp_lanes_in(warp, LANES_SPINNING) && !warp->arrived;
-    for (int forced = 0; forced <= stalled; forced++) {
-        for (uint32_t i = warp->group_count; i-- > 0;) {
-            Join *join = warp->groups[i].join;
-            if (warp->groups[i].state != LANES_AT_JOIN) continue;
-            if (!forced && join->lanes & warp->live & ~lanes_at(warp, join)) continue;
-            leave_join(warp, join);
-            return true;
-        }
-    }
-    return false;
 }
 
 bool group_can_run(const Device *device, const Warp *warp, const Group *group) {
@@ -222,11 +170,11 @@ bool group_can_run(const Device *device, const Warp *warp, const Group *group) {
 }
 
 void warp_settle(Device *device, Warp *warp) {
-    if (warp->group_count > 1 && !warp->joins) merge_running(warp);
+    if (warp->group_count > 1 && !warp->joins) warp_merge_running(warp);
     if (warp->joins) {
-        while (advance_joins(warp)) {
+        while (joins_advance(device, warp)) {
         }
-        merge_running(warp);
+        warp_merge_running(warp);
     }
     bool ready = false, parked = false;
     for (const Group *group = warp->groups; group < warp->groups + warp->group_count; group++) {

@@ -26,3 +26,5 @@ bool group_can_run(const Device *device, const Warp *warp, const Group *group);
 /* The group that runs next, or NULL. */
 Group *warp_choose(const Device *device, Warp *warp);
 LaneMask warp_lanes_in(const Warp *warp, LaneState state);
+/* Makes one group of those that run at one place. */
+void warp_merge_running(Warp *warp);

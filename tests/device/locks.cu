@@ -40,6 +40,28 @@ __global__ void release_inside(int *lock, int *count) {
     }
 }
 
+// No barrier in the loop lets the holder on, which waits for the others at the loop's end.
+// case yields --model lockstep 0 => fail warp-spin @yields
+// case yields --model lockstep 1 => fail warp-spin @yields
+// case yields 0 => clean
+template <bool WHOLE_BLOCK> __global__ void yields(int *lock, int *count) {
+    while (atomicCAS(lock, 0, 1)) WHOLE_BLOCK ? __syncthreads() : __syncwarp(); // @yields
+    __threadfence();
+    *count += 1;
+    give(lock);
+}
+
+// case votes_inside --model lockstep => clean
+__global__ void votes_inside(int *lock, int *count) {
+    for (bool finished = false; __any_sync(~0u, !finished);) {
+        if (finished || atomicCAS(lock, 0, 1)) continue;
+        __threadfence();
+        *count += 1;
+        give(lock);
+        finished = true;
+    }
+}
+
 // case across_barrier => fail lock-cycle @across "holds"
 __global__ void across_barrier(int *lock) {
     take(lock);
@@ -173,6 +195,8 @@ int main(int, char **argv) {
     CASE(bare) return bare<<<1, NUMBER(1)>>>(lock, count), expect(count, NUMBER(1));
     CASE(fenced) return fenced<<<1, NUMBER(1)>>>(lock, count), expect(count, NUMBER(1));
     CASE(release_inside) return release_inside<<<2, 40>>>(lock, count), expect(count, 80);
+    CASE(yields) return (NUMBER(1) ? yields<true> : yields<false>)<<<1, 32>>>(lock, count), expect(count, 32);
+    CASE(votes_inside) return votes_inside<<<2, 32>>>(lock, count), expect(count, 64);
     CASE(ticket) return ticket<<<2, 20>>>(lock, other, count, NUMBER(1)), expect(count, 40);
     CASE(across_barrier) across_barrier<<<1, 64>>>(lock);
     CASE(opposite) opposite<<<2, 1>>>(lock);
