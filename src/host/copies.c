@@ -24,9 +24,11 @@ static int check_side(const Message *message, const char *side, uint64_t address
         return misuse(message, CUDA_INVALID_PITCH, "the %s's pitch is less than the width", side);
     if (address < NULL_PAGE) return misuse(message, CUDA_INVALID_VALUE, "the %s is a null pointer", side);
     if (!is_device_address(address))
-        return on_device
-                   ? misuse(message, CUDA_INVALID_VALUE, "the %s must be device memory, and is not", side)
-                   : 0;
+        return on_device ? misuse(message, CUDA_INVALID_VALUE,
+                                  "the %s must be device memory, and is not. The address of a __device__ "
+                                  "variable comes from cudaGetSymbolAddress, and not from &",
+                                  side)
+                         : 0;
     if (!buffer_at(message->host, address))
         return misuse(message, CUDA_INVALID_VALUE, "the %s has been freed, or lies outside every allocation",
                       side);
@@ -135,7 +137,8 @@ void copy_perform(Host *host, Work *work) {
     host->spent += copy->height * (1 + copy->width / 64);
     if (!receives) g_clear_pointer(&work->bytes, g_free);
     if (!done)
-        host_misuse(
-            host, work->site, true,
-            g_strdup_printf("the memory that %s uses is freed before its stream comes to it", work->subject));
+        host_misuse(host, work->site, true,
+                    g_strdup_printf("the memory that %s uses is freed before its stream comes to it; free it "
+                                    "in that stream, or after an event of it",
+                                    work->subject));
 }

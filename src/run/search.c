@@ -47,8 +47,9 @@ static uint32_t schedules_worth_trying(const Search *search, const SimRun *first
     HostCounts host = host_counts(first->host);
     uint64_t effort = search->effort ? search->effort : DEFAULT_EFFORT;
     uint64_t affordable = effort / (1 + device_instructions(first->device) + host.work);
-    uint32_t least = host.threads > 1 || host.streams > 1 ? WITH_HOST_THREADS : EVERY_STRATEGY;
-    if (!device_launch_view(first->device, 0) && host.threads <= 1 && !host.host_functions) return 1;
+    bool host_has_choices = host.threads > 1 || host.streams > 1;
+    uint32_t least = host_has_choices ? WITH_HOST_THREADS : EVERY_STRATEGY;
+    if (!device_launch_view(first->device, 0) && !host_has_choices && !host.host_functions) return 1;
     return affordable ? CLAMP(affordable, least, MOST_SCHEDULES) : FEWEST_SCHEDULES;
 }
 

@@ -16,6 +16,23 @@ SCENARIO(stream_memory_freed_too_soon) {
     OK(cudaFree(cell)); // @stream_memory_freed_too_soon
 }
 
+// expect: fail api-misuse free it in that stream
+SCENARIO(freed_before_its_copy) {
+    int *cell;
+    OK(cudaMallocAsync(&cell, sizeof *cell, 0));
+    OK(cudaStreamSynchronize(0));
+    OK(cudaMemsetAsync(cell, 0, sizeof *cell, new_stream(cudaStreamNonBlocking)));
+    OK(cudaFreeAsync(cell, 0));
+    OK(cudaDeviceSynchronize());
+}
+
+__device__ int tickets;
+
+// expect: fail api-misuse cudaGetSymbolAddress
+SCENARIO(address_of_a_device_variable) {
+    cudaMemset(&tickets, 0, sizeof tickets); // @address_of_a_device_variable
+}
+
 // expect: pass data-race only once its stream has come
 SCENARIO(stream_memory_used_too_soon) {
     int *cells;
