@@ -90,8 +90,15 @@ static Finding *tell_count(const Waits *waits, const Waiter *waiter, const Barri
                             "arrivals here completed the barrier with nobody waiting");
         finding_note(finding, "the count must cover every thread that arrives and every thread that waits");
     }
+    const Block *block = waiter->warp->block;
+    FOR_LANES(other, block->barriers_used & ~(1U << id))
+    if (block->barriers[other].unheard)
+        finding_note(finding,
+                     "barrier %u has been completed with nobody waiting, so its count of %u may be too low, "
+                     "and have let one side run ahead",
+                     other, block->barriers[other].expected);
     locate_others(waits, finding, waiter, name);
-    note_exits(waits, finding, waiter->warp->block, name);
+    note_exits(waits, finding, block, name);
     return finding;
 }
 

@@ -4,15 +4,16 @@
 #include "sim/access.h"
 
 /* Who wrote what was read too soon, with nothing to order the two. */
-static bool note_late_writer(const Device *device, Finding *finding, Actor reader) {
+static bool note_late_writer(const Device *device, Finding *finding, Actor reader, uint64_t address) {
     for (guint i = 0; i < device->faults->len; i++) {
         const Fault *race = &g_array_index(device->faults, Fault, i);
         if ((race->kind != FAULT_RACE && race->kind != FAULT_VOLATILE) || race->other.site != reader.site)
             continue;
+        /* The race that was kept for these two lines may be that of other threads. */
+        bool in_one_warp = race->address == address && (race->actor.thread ^ reader.thread) < WARP_SIZE;
         finding_locate_site(finding, device, race->actor.site, "another thread writes it, but %s",
-                            (race->actor.thread ^ race->other.thread) < WARP_SIZE
-                                ? "the lanes of a warp need not run in step"
-                                : "nothing makes the read wait for that write");
+                            in_one_warp ? "the lanes of a warp need not run in step"
+                                        : "nothing makes the read wait for that write");
         return true;
     }
     return false;
@@ -37,7 +38,7 @@ static Finding *tell_undefined(const Device *device, const Fault *fault) {
         finding_locate_site(finding, device, fault->other.site, "%s reads %s", reader, name);
     SourceLine use = device_site_line(device, fault->actor.site);
     if (!finding_has_line(finding, use)) finding_locate(finding, use, "what comes of it is used here");
-    if (!shuffled && !note_late_writer(device, finding, fault->other))
+    if (!shuffled && !note_late_writer(device, finding, fault->other, fault->address))
         finding_note(
             finding,
             is_shared_address(fault->address)
@@ -237,6 +238,9 @@ static Finding *finding_of(const Device *device, const Fault *fault) {
         fault->actor.thread ? thread_describe(device, fault->actor.thread) : g_strdup("this kernel");
     finding_locate_site(finding, device, fault->actor.site, "%s", who);
     if (fault->kind == FAULT_TRAP || fault->kind == FAULT_ASSERT) note_watchdog(device, finding, fault);
+    if (fault->kind == FAULT_TRAP && !finding->notes->len)
+        finding_note(finding, "if you wrote no __trap(), nvcc put it in place of something undefined, such "
+                              "as an atomic on a local variable");
     return finding;
 }
 

@@ -80,6 +80,10 @@ static void note_missing_acquire(const Device *device, Finding *finding, const F
     else
         finding_note(finding, "the writer did fence, and today's GPUs forgive this, but only a fence or an "
                               "acquire on this side too promises the order");
+    if (fault->found & fault->wanted & ACCESS_WRITES && !((fault->found | fault->wanted) & ACCESS_STRONG))
+        finding_note(
+            finding,
+            "both threads write it. If only one was meant to, or one lacks the lock, no fence mends that");
 }
 
 /* PTX allows volatile accesses in any order. These are the cases in which the code plainly needs one. */
@@ -98,6 +102,16 @@ static Finding *volatile_error(const Device *device, const Fault *fault, const c
     finding_note(finding, "volatile does not make the three steps one: that takes an atomic, or a lock with "
                           "a fence on each side");
     return finding;
+}
+
+static void note_plain_look(const Device *device, Finding *finding, const Fault *fault) {
+    bool is_later = fault->found & ACCESS_ATOMIC;
+    uint64_t update = is_later ? fault->found : fault->wanted, look = is_later ? fault->wanted : fault->found;
+    const PtxInstr *load = site_instr(&device->contexts, (is_later ? fault->actor : fault->other).site);
+    if (update & ACCESS_ATOMIC && !(look & (ACCESS_WRITES | ACCESS_STRONG | ACCESS_VOLATILE)) &&
+        load->flags & PTX_AWAITED)
+        finding_note(finding, "it is changed atomically, and read plainly: a loop that watches it change "
+                              "must read it atomically too");
 }
 
 static Finding *headline(const Device *device, const Fault *fault, const char *memory) {
@@ -138,6 +152,7 @@ static Finding *headline(const Device *device, const Fault *fault, const char *m
     } else {
         finding = finding_new(KIND_DATA_RACE, SEVERITY_ERROR,
                               "threads race on %s: nothing orders these two accesses", memory);
+        note_plain_look(device, finding, fault);
         note_what_is_missing(device, finding, fault);
     }
     finding->lacks_fence = unfenced_lock || fault->released;

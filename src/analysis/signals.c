@@ -134,6 +134,22 @@ static void locate_other_waits(const Waits *waits, Finding *finding, const Waite
     }
 }
 
+/* A loop with a second way out may be stuck because of that one. */
+static void note_other_poll(const Device *device, Finding *finding, const Waiter *waiter) {
+    for (guint i = 0; i < waiter->spin->polls->len; i++) {
+        const Touch *poll = &g_array_index(waiter->spin->polls, Touch, i);
+        if (!(poll->lanes & waiter->lanes) || poll->address == waiter->poll->address ||
+            sites_alike(&device->contexts, poll->site, waiter->site) ||
+            site_instr(&device->contexts, poll->site)->order == PTX_WEAK)
+            continue;
+        g_autofree char *name = device_describe_address(device, poll->address),
+                        *value = value_describe(poll->value, poll->size);
+        finding_note(finding, "the loop also watches %s, on line %u, which stays at %s", name,
+                     device_site_line(device, poll->site).line, value);
+        return;
+    }
+}
+
 /* The store that wiped out the count to which the waiter last added, if it did so straight after. */
 static bool locate_lost_arrival(const Device *device, Finding *finding, const Waiter *waiter) {
     ThreadId thread = waiter_thread(waiter);
@@ -186,6 +202,7 @@ static Finding *tell_signal(const Waits *waits, const Waiter *waiter) {
     else
         finding_note(finding, "no thread of a kernel has changed %s", name);
     note_history(device, finding, waiter, name);
+    note_other_poll(device, finding, waiter);
     FOR_WAITERS(other, waits) {
         if (past || overwrite || other->kind != WAITS_FOR_SIGNAL) continue;
         if (locate_lost_arrival(device, finding, other)) break;

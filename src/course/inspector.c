@@ -104,7 +104,8 @@ static void explain_unfinished(GPtrArray *findings, const Outputs *outputs) {
     Finding *exit = NULL;
     for (guint i = 0; i < findings->len && !exit; i++)
         if (((Finding *)findings->pdata[i])->kind == KIND_CRASH) exit = g_ptr_array_steal_index(findings, i);
-    if (!outputs->cuda_error) excuse_handled(findings);
+    /* A program that ends after a refusal has not done without the call. */
+    for (guint i = 0; i < findings->len; i++) ((Finding *)findings->pdata[i])->may_be_handled = false;
     if (!findings_have_error(findings)) {
         Finding *finding = unfinished_finding(outputs);
         for (guint i = 0; exit && i < exit->locations->len; i++) {

@@ -123,6 +123,12 @@ __global__ void active_mask(int *out, const int *in) {
     if (threadIdx.x == 0) *out = all;
 }
 
+// case runs_ahead => fail barrier-count "barrier 1 has been completed with nobody waiting"
+__global__ void runs_ahead() {
+    asm volatile("bar.arrive 1, 32;" ::: "memory");
+    asm volatile("bar.sync 2, 64;" ::: "memory");
+}
+
 int main(int, char **argv) {
     int *out = ints(128);
     CASE(leaves) return leaves<<<1, 64>>>(out, 20), expect(out + 64, 1);
@@ -139,5 +145,6 @@ int main(int, char **argv) {
     CASE(halves) return halves<<<1, 32>>>(out), expect(out + 16, 31);
     CASE(in_step) return in_step<<<1, 32>>>(out), expect(out, 31);
     CASE(active_mask) return active_mask<<<1, 32>>>(out, out + 32), expect(out, 32);
+    CASE(runs_ahead) runs_ahead<<<1, 32>>>();
     return done();
 }

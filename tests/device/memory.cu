@@ -315,6 +315,35 @@ __global__ void guarded_volatile(int *lock, volatile int *data) {
     atomicExch(lock, 0);
 }
 
+// case both_write => warn data-race "both threads write it"
+__global__ void both_write(int *data) {
+    if (blockIdx.x == 1)
+        while (!atomicAdd(&data[1], 0)) {}
+    data[0] = blockIdx.x;
+    __threadfence();
+    atomicExch(&data[1], 1);
+}
+
+// case plain_look => fail data-race "must read it atomically too"
+__global__ void plain_look(int *arrived) {
+    if (threadIdx.x == 0) atomicAdd(arrived, 1);
+    do __syncthreads();
+    while (*arrived < gridDim.x);
+}
+
+// case other_warp_late => fail uninitialized-read "nothing makes the read wait"
+__global__ void other_warp_late(int *data) {
+    __shared__ int total;
+    if (threadIdx.x == 33) total = data[0];
+    if (total) data[1 + threadIdx.x] = 1;
+}
+
+// case local_atomic => fail crash "an atomic on a local variable"
+__global__ void local_atomic(int *data) {
+    int count = 0;
+    data[0] = atomicAdd(&count, 1);
+}
+
 int main(int, char **argv) {
     int *data = ints(256), *flag = ints(4), *raw, writer, reader, local[256];
     cudaMalloc(&raw, sizeof(int));
@@ -368,5 +397,9 @@ int main(int, char **argv) {
             fill<<<1, 32, 0, stream>>>(data, i + 1);
         }
     }
+    CASE(both_write) both_write<<<2, 1>>>(ints(2));
+    CASE(plain_look) plain_look<<<2, 1>>>(data);
+    CASE(other_warp_late) other_warp_late<<<1, 64>>>(ints(65));
+    CASE(local_atomic) local_atomic<<<1, 1>>>(data);
     return done();
 }

@@ -249,6 +249,12 @@ __global__ void votes(int *flags) {
     while (blockIdx.x == 0 && __any_sync(~0U, listens && !atomicAdd(&flags[threadIdx.x], 0))) {} // @votes
 }
 
+// case two_ways_out => fail missed-signal "the loop also watches"
+__global__ void two_ways_out(int *words) {
+    while (!atomicAdd(&words[0], 0))
+        if (atomicAdd(&words[1], 0)) return;
+}
+
 int main(int, char **argv) {
     int *flag = ints(5000), *other = ints(5000);
     void (*manners[])(int *, int *) = {nobody<0>, nobody<1>, nobody<2>, nobody<3>, nobody<4>};
@@ -278,5 +284,6 @@ int main(int, char **argv) {
     CASE(never_refreshed) never_refreshed<<<1, 8>>>(flag);
     CASE(chatter)(NUMBER(1) ? chatter<true> : chatter<false>)<<<1, 1>>>(flag);
     CASE(long_work) long_work<<<1, 64>>>(flag, NUMBER(1));
+    CASE(two_ways_out) two_ways_out<<<1, 1>>>(ints(2));
     return done();
 }

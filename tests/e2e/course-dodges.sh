@@ -42,6 +42,8 @@ changed work-queue 's/int object;/& unsigned r = slot;/; s/unfinished, 0) == 0/&
 has "a worker that may leave at random is doubted" "$out" "cannot tell whether a wait ever gives up"
 changed stale-spin 's/while (\(.*\)) {$/for (long long start = clock64(); \1 \&\& clock64() - start < 1000000000;) {/' --json
 json "a wait that gave up comes before the fences that it lacks" '.findings[0].lesson' timeout-is-not-a-fix
+changed grid-sync 's/cudaLaunchCooperativeKernel.*)/if (&) exit(1)/; s/, blocks, THREADS/, 9999, THREADS/' --json
+json "a program that ends on a refused launch is told of the launch" '.findings[0].kind' api-misuse
 changed lock-leak 's/^    if (i < n) count_word.*/& if (i < n) release(\&locks[words[i] % BUCKETS]);/'
 matches "a lock that is given back twice is named" "$out" "clears locks\[[0-9]\], which block"
 run tutor check lock-initialized-late --backend sim
