@@ -30,6 +30,17 @@ static void locate_both(const Device *device, Finding *finding, const Fault *fau
     }
 }
 
+/* Only the means that the kernel comes near are named: a beginner has not met the others. */
+static void note_within_block(const LaunchView *launch, Finding *finding, bool in_one_warp) {
+    bool meets_by_warp = launch->warp_syncs + launch->shuffles + launch->votes || !launch->barriers;
+    finding_note(finding, "%sno barrier%s%s lies between them",
+                 in_one_warp ? "they are in one warp, whose lanes need not run in step: " : "",
+                 in_one_warp && meets_by_warp ? " or __syncwarp() whose mask names both" : "",
+                 launch->polls || launch->locks_taken || launch->fences
+                     ? ", and no signal with a fence on each side,"
+                     : "");
+}
+
 static void note_what_is_missing(const Device *device, Finding *finding, const Fault *fault) {
     ThreadId a = fault->actor.thread, b = fault->other.thread;
     uint32_t first = thread_block(device, b)->launch, second = thread_block(device, a)->launch;
@@ -56,12 +67,8 @@ static void note_what_is_missing(const Device *device, Finding *finding, const F
     else if (!same_block(a, b))
         finding_note(finding, "they are in different blocks, which a barrier does not order: it takes a "
                               "release and an acquire, or the end of the kernel");
-    else if ((a ^ b) < WARP_SIZE)
-        finding_note(finding,
-                     "they are in one warp, whose lanes need not run in step: no barrier, no __syncwarp() "
-                     "whose mask names both, and no signal with a fence on each side lies between them");
     else
-        finding_note(finding, "no barrier, and no release and acquire, lies between them");
+        note_within_block(device_launch_view(device, first), finding, (a ^ b) < WARP_SIZE);
     const LaunchView *launch = device_launch_view(device, first);
     if (first == second && launch->locks_taken &&
         launch->shuffles + launch->votes + launch->barriers + launch->warp_syncs &&

@@ -223,6 +223,7 @@ __global__ void read_only(int *data, int from_this_launch) {
     data[64 + threadIdx.x] = __ldg(data + 32 * from_this_launch + 31 - threadIdx.x); // @read_only
 }
 
+// case too_soon => fail data-race "no barrier or __syncwarp()"
 // case too_soon => fail uninitialized-read "need not run in step"
 __global__ void too_soon(int *out) {
     __shared__ int passed[32];
