@@ -95,7 +95,7 @@ static Finding *tell_count(const Waits *waits, const Waiter *waiter, const Barri
     if (block->barriers[other].unheard)
         finding_note(finding,
                      "barrier %u has been completed with nobody waiting, so its count of %u may be too low, "
-                     "and have let one side run ahead",
+                     "which lets one side run ahead",
                      other, block->barriers[other].expected);
     locate_others(waits, finding, waiter, name);
     note_exits(waits, finding, block, name);

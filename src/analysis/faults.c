@@ -188,21 +188,24 @@ static bool is_librarys_read(const Device *device, const Fault *fault) {
             site_in_library(device, fault->actor.site, "cuda_ptx_derived"));
 }
 
+static bool is_in_a_wait(const Device *device, Site site) {
+    const PtxFunction *function = context_of_site(&device->contexts, site)->function;
+    uint32_t index = site_instr(&device->contexts, site)->loop;
+    if (index == PTX_NOWHERE) return false;
+    for (uint32_t pc = function->loops[index].first; pc <= function->loops[index].last; pc++)
+        if (function->code[pc].flags & PTX_DECIDES && function->code[pc].order != PTX_WEAK) return true;
+    return false;
+}
+
 /* `other` is the last branch before the trap. */
-static void note_watchdog(const Device *device, Finding *finding, const Fault *fault) {
-    if (!fault->other.site) return;
-    const PtxFunction *function = context_of_site(&device->contexts, fault->other.site)->function;
-    uint32_t index = site_instr(&device->contexts, fault->other.site)->loop;
-    if (index == PTX_NOWHERE) return;
-    for (uint32_t pc = function->loops[index].first; pc <= function->loops[index].last; pc++) {
-        const PtxInstr *instr = &function->code[pc];
-        if (!(instr->flags & PTX_DECIDES) || instr->order == PTX_WEAK) continue;
-        finding_note(finding,
-                     "it came here from a loop that waits. If that is a limit on the wait, the wait "
-                     "ran into its limit: either what it waits for never comes, or a thread is late, as one "
-                     "may be by any amount. Take the limit out, and a check tells which");
-        return;
-    }
+static void note_why_trapped(const Device *device, Finding *finding, const Fault *fault) {
+    if (fault->other.site && is_in_a_wait(device, fault->other.site))
+        finding_note(finding, "this follows a loop that waits. If the wait ran into its limit, either what "
+                              "it waits for never comes, or a thread is late, as one may be by any amount. "
+                              "Take the limit out, and a check tells which");
+    else if (fault->kind == FAULT_TRAP)
+        finding_note(finding, "if you wrote no __trap(), nvcc put it in place of something undefined, such "
+                              "as an atomic on a local variable");
 }
 
 static Finding *finding_of(const Device *device, const Fault *fault) {
@@ -237,10 +240,7 @@ static Finding *finding_of(const Device *device, const Fault *fault) {
     g_autofree char *who =
         fault->actor.thread ? thread_describe(device, fault->actor.thread) : g_strdup("this kernel");
     finding_locate_site(finding, device, fault->actor.site, "%s", who);
-    if (fault->kind == FAULT_TRAP || fault->kind == FAULT_ASSERT) note_watchdog(device, finding, fault);
-    if (fault->kind == FAULT_TRAP && !finding->notes->len)
-        finding_note(finding, "if you wrote no __trap(), nvcc put it in place of something undefined, such "
-                              "as an atomic on a local variable");
+    if (fault->kind == FAULT_TRAP || fault->kind == FAULT_ASSERT) note_why_trapped(device, finding, fault);
     return finding;
 }
 

@@ -44,6 +44,7 @@ static void note_within_block(const LaunchView *launch, Finding *finding, bool i
 static void note_what_is_missing(const Device *device, Finding *finding, const Fault *fault) {
     ThreadId a = fault->actor.thread, b = fault->other.thread;
     uint32_t first = thread_block(device, b)->launch, second = thread_block(device, a)->launch;
+    const LaunchView *launch = device_launch_view(device, first);
 
     if (fault->sharing == LOCK_DIFFERENT)
         finding_note(finding, "each holds a lock, but not the same one%s",
@@ -55,8 +56,7 @@ static void note_what_is_missing(const Device *device, Finding *finding, const F
                               "fence after taking it and before giving it back");
     else if (first != second)
         finding_note(finding, "they are in launches of %s and %s, which no stream or event orders",
-                     device_launch_view(device, first)->kernel->display,
-                     device_launch_view(device, second)->kernel->display);
+                     launch->kernel->display, device_launch_view(device, second)->kernel->display);
     else if (fault->found & fault->wanted & ACCESS_STRONG)
         finding_note(finding, "an atomic at block scope is not atomic towards other blocks");
     else if (!same_block(a, b) && device->narrow_release)
@@ -68,8 +68,7 @@ static void note_what_is_missing(const Device *device, Finding *finding, const F
         finding_note(finding, "they are in different blocks, which a barrier does not order: it takes a "
                               "release and an acquire, or the end of the kernel");
     else
-        note_within_block(device_launch_view(device, first), finding, (a ^ b) < WARP_SIZE);
-    const LaunchView *launch = device_launch_view(device, first);
+        note_within_block(launch, finding, (a ^ b) < WARP_SIZE);
     if (first == second && launch->locks_taken &&
         launch->shuffles + launch->votes + launch->barriers + launch->warp_syncs &&
         !((fault->found | fault->wanted) & ACCESS_LOCKED))

@@ -25,8 +25,8 @@ static int check_side(const Message *message, const char *side, uint64_t address
     if (address < NULL_PAGE) return misuse(message, CUDA_INVALID_VALUE, "the %s is a null pointer", side);
     if (!is_device_address(address))
         return on_device ? misuse(message, CUDA_INVALID_VALUE,
-                                  "the %s must be device memory, and is not. The address of a __device__ "
-                                  "variable comes from cudaGetSymbolAddress, and not from &",
+                                  "the %s must be device memory, and is not. If it is a __device__ "
+                                  "variable, get its address with cudaGetSymbolAddress",
                                   side)
                          : 0;
     if (!buffer_at(message->host, address))

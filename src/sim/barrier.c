@@ -122,7 +122,8 @@ static void count_votes(Device *device, Warp *warp, Barrier *barrier) {
 }
 
 static void arrive_if_whole(Device *device, Warp *warp) {
-    if (!warp->live || warp->arrived || warp_lanes_in(warp, LANES_AT_BARRIER) != lanes_awaited(warp)) return;
+    if (!warp->live || warp->arrived || warp_lanes_in(warp, LANES_AT_BARRIER) != lanes_awaited(device, warp))
+        return;
     const Group *first = first_waiting(warp);
     const PtxInstr *instr = group_instr(first);
     Actor actor = actor_of(warp, first);

@@ -135,7 +135,7 @@ static void meet(Device *device, Warp *warp, LaneMask lanes) {
 }
 
 void collectives_release(Device *device, Warp *warp) {
-    LaneMask waiting = 0, awaited = lanes_awaited(warp), masks[WARP_SIZE];
+    LaneMask waiting = 0, awaited = lanes_awaited(device, warp), masks[WARP_SIZE];
     uint8_t ops[WARP_SIZE];
     for (Group *group = warp->groups; group < warp->groups + warp->group_count; group++) {
         if (group->state != LANES_AT_WARP_SYNC) continue;

@@ -45,16 +45,22 @@ static const PtxLoop *polling_loop_around(const Group *group) {
     return NULL;
 }
 
-LaneMask lanes_awaited(const Warp *warp) {
+/* Has `other` left the loop, for a place where it cannot move until `inside` has left it too? */
+static bool is_parked_beyond(const Group *other, const Group *inside, const PtxLoop *loop) {
+    if (other->state == LANES_AT_JOIN) return place_in_loop(other, inside->context, loop) == PTX_NOWHERE;
+    bool goes_second = other->state == LANES_RUNNING && other < inside;
+    return goes_second && other->context == inside->context && other->pc > loop->last;
+}
+
+LaneMask lanes_awaited(const Device *device, const Warp *warp) {
     LaneMask lanes = warp->live;
-    if (!warp->joins || !warp_lanes_in(warp, LANES_AT_JOIN)) return lanes;
+    if (device->config.model == MODEL_MODERN || warp->group_count == 1) return lanes;
     const Group *end = warp->groups + warp->group_count;
     for (const Group *group = warp->groups; group < end; group++) {
         bool meets = group->state == LANES_AT_BARRIER || group->state == LANES_AT_WARP_SYNC;
         const PtxLoop *loop = meets ? polling_loop_around(group) : NULL;
         for (const Group *other = warp->groups; loop && other < end; other++)
-            if (other->state == LANES_AT_JOIN && place_in_loop(other, group->context, loop) == PTX_NOWHERE)
-                lanes &= ~other->lanes;
+            if (is_parked_beyond(other, group, loop)) lanes &= ~other->lanes;
     }
     return lanes;
 }
@@ -70,7 +76,7 @@ bool joins_advance(Device *device, Warp *warp) {
         if (group->state == LANES_RUNNING && group->join && group->join->context == group->context &&
             group->join->pc == group->pc && group_instr(group)->op != PTX_EXIT)
             group->state = LANES_AT_JOIN;
-    if (is_stalled(warp) && lanes_awaited(warp) != warp->live) sync_after_leaving(device, warp);
+    if (is_stalled(warp) && lanes_awaited(device, warp) != warp->live) sync_after_leaving(device, warp);
     bool stalled = is_stalled(warp);
     for (int forced = 0; forced <= stalled; forced++) {
         for (uint32_t i = warp->group_count; i-- > 0;) {

@@ -51,6 +51,17 @@ template <bool WHOLE_BLOCK> __global__ void yields(int *lock, int *count) {
     give(lock);
 }
 
+// With a second way out, the sides meet only at the kernel's end, and the holder's may go second.
+// case may_quit --model lockstep => fail warp-spin @may-quit
+// case may_quit => clean
+__global__ void may_quit(int *lock, int *count, bool quits) {
+    while (atomicCAS(lock, 0, 1)) // @may-quit
+        if (__any_sync(~0u, quits)) return;
+    __threadfence();
+    *count += 1;
+    give(lock);
+}
+
 // case votes_inside --model lockstep => clean
 __global__ void votes_inside(int *lock, int *count) {
     for (bool finished = false; __any_sync(~0u, !finished);) {
@@ -196,6 +207,7 @@ int main(int, char **argv) {
     CASE(fenced) return fenced<<<1, NUMBER(1)>>>(lock, count), expect(count, NUMBER(1));
     CASE(release_inside) return release_inside<<<2, 40>>>(lock, count), expect(count, 80);
     CASE(yields) return (NUMBER(1) ? yields<true> : yields<false>)<<<1, 32>>>(lock, count), expect(count, 32);
+    CASE(may_quit) return may_quit<<<1, 32>>>(lock, count, false), expect(count, 32);
     CASE(votes_inside) return votes_inside<<<2, 32>>>(lock, count), expect(count, 64);
     CASE(ticket) return ticket<<<2, 20>>>(lock, other, count, NUMBER(1)), expect(count, 40);
     CASE(across_barrier) across_barrier<<<1, 64>>>(lock);
