@@ -21,6 +21,7 @@ typedef struct {
     int64_t least, most; /* away from that, in the high bits */
     uint64_t count, widened_at;
     uint8_t spare_bits;
+    bool is_turned;
     uint64_t results[2]; /* how often it had each */
 } Test;
 
@@ -32,7 +33,7 @@ typedef struct Vigil {
     uint64_t ran, length;
     GArray *tests;
     GHashTable *polled, *changed; /* addresses */
-    Site forced;
+    uint64_t forcing_length;      /* of each stage, once tests are being turned */
 } Vigil;
 
 void vigil_loop_head(Device *device, Warp *warp, const Group *group, const PtxLoop *loop,
@@ -93,16 +94,14 @@ static bool meets_new_values(const Vigil *vigil, const Test *test) {
     return test->widened_at > vigil->length / (range > test->count / 8 ? EARLY_PART : 2);
 }
 
-/* Schedules take turns at the doubtful ones. */
-static Site doubtful_site(const Device *device, const Vigil *vigil) {
-    g_autoptr(GArray) sites = g_array_new(false, false, sizeof(Site));
+static GPtrArray *doubtful_tests(const Vigil *vigil) {
+    GPtrArray *tests = g_ptr_array_new();
     for (guint i = 0; i < vigil->tests->len; i++) {
-        const Test *test = &g_array_index(vigil->tests, Test, i);
-        if (!test->results[0] != !test->results[1] && meets_new_values(vigil, test))
-            g_array_append_val(sites, test->site);
+        Test *test = &g_array_index(vigil->tests, Test, i);
+        if (!test->is_turned && !test->results[0] != !test->results[1] && meets_new_values(vigil, test))
+            g_ptr_array_add(tests, test);
     }
-    const Schedule *schedule = device->config.schedule;
-    return sites->len ? g_array_index(sites, Site, (schedule->seed + schedule->strategy) % sites->len) : 0;
+    return tests;
 }
 
 /* The test that is turned round may count only when another has its rare result, as every 1,000th try. */
@@ -116,15 +115,21 @@ static uint64_t forcing_length(const Vigil *vigil) {
     return length;
 }
 
+/* Schedules take turns at which test is turned first. A way out may lie behind several, as when that one only
+ * counts a lap, so the rest follow, with any that it has set moving. */
 static void next_stage(Device *device, Vigil *vigil) {
-    Site site = !vigil->forced && awaits_a_word(vigil) ? doubtful_site(device, vigil) : 0;
-    if (!site) {
+    g_autoptr(GPtrArray) tests = doubtful_tests(vigil);
+    if (!tests->len || !awaits_a_word(vigil)) {
         vigil_end(device);
     } else if (vigil->length < LONG_LENGTH) {
         vigil->length *= GROWTH;
     } else {
-        vigil->length += forcing_length(vigil);
-        vigil->forced = site;
+        const Schedule *schedule = device->config.schedule;
+        guint first = (schedule->seed + schedule->strategy) % tests->len;
+        for (guint i = 0; i < tests->len; i++)
+            ((Test *)tests->pdata[i])->is_turned = vigil->forcing_length || i == first;
+        if (!vigil->forcing_length) vigil->forcing_length = forcing_length(vigil);
+        vigil->length += vigil->forcing_length;
     }
 }
 
@@ -166,9 +171,9 @@ void vigil_note_result(const Step *step) {
     if ((instr->flags & DECIDING_COMPARISON) != DECIDING_COMPARISON || instr->dst[0].kind != PTX_PREDICATE ||
         !is_watched(step) || !(step->lanes & lane_bit(vigil->lane)))
         return;
-    if (vigil->forced == step->site) turn_round(step);
     uint64_t gap = step_source(step, 0)[vigil->lane] - step_source(step, 1)[vigil->lane];
     Test *test = test_at(vigil, step->site, gap);
+    if (test->is_turned) turn_round(step);
     test->spare_bits = 64 - 8 * instr->size;
     test->count++;
     int64_t away = (int64_t)((gap - test->first_gap) << test->spare_bits);
