@@ -10,6 +10,8 @@ enum {
     FIRST_STREAK = 64, /* like passes before a loop counts as a wait */
     NEXT_STREAK = 4,   /* and when it is entered again */
     MARGIN = 2,        /* passes that are left for the loop to make itself */
+    /* A remainder with a longer period is followed to each of its turns, since the wait may count them. */
+    SHORT_PERIOD = 4096,
 };
 
 /* With no limit in sight. A wait that divides its count by more than this outlasts any GPU. */
@@ -45,8 +47,8 @@ static Number likely_passes(const Comparison *other, Number looks) {
 
 static Limit limit_of(Comparison *other, const Counters *counters, Number looks) {
     Number moving = other->sides[other->side], ahead = other->sides[!other->side] - moving;
-    if (other->period > 0 && !other->was_equal)
-        return (Limit){(ahead > 0 ? ahead : ahead + other->period) / other->step, true, true};
+    if (other->period > (other->was_equal ? SHORT_PERIOD : 0))
+        return (Limit){(ahead > 0 ? ahead : ahead + other->period) / other->stride, true, true};
     const Counter *counter = other->has_moved ? tutor_counter_behind(counters, moving) : NULL;
     other->step = counter ? counter->step : 0;
     return (Limit){counter ? exact_passes(other) : likely_passes(other, looks), true, counter != NULL};
@@ -154,6 +156,17 @@ static Comparison *comparison_at(const void *site) {
     }
 }
 
+/* A side that rose evenly and has fallen back is a remainder. A leap may have passed over its turn. */
+static void note_period(Comparison *comparison, Number rise) {
+    const Trail *now = tutor_trail(), *then = &comparison->trail;
+    bool has_leapt = now->age - then->age > (Number)(now->looks - then->looks);
+    if (rise > 0 && rise == comparison->rise && !has_leapt) comparison->stride = rise;
+    comparison->rise = rise;
+    if (rise >= 0 || comparison->stride == 0) return;
+    Number period = (Number)(has_leapt ? now->leap + 1 : 1) * comparison->stride - rise;
+    if (comparison->period == 0 || period < comparison->period) comparison->period = period;
+}
+
 static void note_sides(Comparison *comparison, const Number *sides) {
     Number gap = sides[0] - sides[1], last_gap = comparison->sides[0] - comparison->sides[1];
     /* A gap that widens has been wound back, and is measured from there. */
@@ -161,11 +174,7 @@ static void note_sides(Comparison *comparison, const Number *sides) {
         comparison->first_gap = gap;
         comparison->first_age = tutor_trail()->age;
     }
-    /* A side that showed a counter and has fallen back is a remainder, and a leap has passed over its turn.
-     */
-    Number fall = comparison->sides[comparison->side] - sides[comparison->side];
-    if (comparison->step > 0 && fall > 0 && comparison->period == 0)
-        comparison->period = fall + (Number)(tutor_trail()->leap + 1) * comparison->step;
+    note_period(comparison, sides[comparison->side] - comparison->sides[comparison->side]);
     bool left_moved = sides[0] != comparison->sides[0];
     comparison->rests = !comparison->seen_at || (!left_moved && sides[1] == comparison->sides[1]);
     if (!comparison->rests) comparison->side = !left_moved;

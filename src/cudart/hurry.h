@@ -28,7 +28,9 @@ typedef struct {
     Number sides[2];
     bool side; /* that moved last */
     bool rests, has_moved, was_equal;
-    Number step, period; /* of that side, if it shows a counter, and if it wraps round; or else 0 */
+    /* Of that side, or else 0: if it shows a counter; if it rises evenly; and if it then wraps round. */
+    Number step, stride, period;
+    Number rise; /* since the last visit */
     Number first_gap, first_age;
     Trail trail;
     uint64_t passes[2]; /* the sums of the last two kinds, since a wait may do more on every tenth */

@@ -56,6 +56,8 @@ static void (*wait_on_line(int line))() {
     GIVES_UP { for (long n = 0; n < 100000000000; n++) if (n % 64 == 0 && !busy()) break; };
     GIVES_UP { for (int i = 0; i < 1000000; i++) for (int j = 0; j < 1000000; j++) if (!busy()) return; };
     GIVES_UP { for (int low = 0, high = 0; high < 100000 && busy();) if (++low == 100000) low = 0, high++; };
+    GIVES_UP { for (unsigned n = 0, laps = 0; busy();) if (++n % 100000 == 0 && ++laps > 100) break; };
+    GIVES_UP { for (long n = 0, laps = 0; busy();) if (++n % 1000000 == 0 && ++laps > 100000) break; };
     GIVES_UP { for (long n = 0; n < 100000000 && busy(); n++) std::this_thread::sleep_for(seconds(n)); };
     GIVES_UP { for (auto end = steady_clock::now() + 1h; steady_clock::now() < end && busy();) {} };
     GIVES_UP { for (auto end = steady_clock::now() + 24h; steady_clock::now() < end && busy();) usleep(1); };
@@ -65,6 +67,7 @@ static void (*wait_on_line(int line))() {
     MAY_LEAVE { for (unsigned r = 1; busy() && r > 0; r = r * 69069 + 1) {} };
     MAY_LEAVE { for (std::mt19937_64 lot; busy() && lot() >= 10;) {} };
     MAY_LEAVE { for (int n = 0; busy(); n++) if (n % 1000 == 0 && rand() / 2e9f < 1e-9f) break; };
+    HOLDS_OUT { for (unsigned n = 0; busy();) if (++n % 1000000 == 0) puts("still waiting"); };
     HOLDS_OUT { while (busy()) if (rand() == 5) puts("still waiting"); };
     HOLDS_OUT { for (std::mt19937 lot; busy();) usleep(std::uniform_int_distribution(1, 9999)(lot)); };
     HOLDS_OUT { while (busy() && rand() != 5) {} block(); };
