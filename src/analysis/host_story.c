@@ -69,6 +69,7 @@ static void tell_need(Finding *finding, const Host *host, const Arrow *arrow) {
     if (arrow->need == NEED_EVENT)
         locate_site(finding, host, work->site, "%s waits for an event of %s", work->stream->name,
                     earlier->stream->name);
+    if (arrow->need == NEED_BODY) locate_site(finding, host, work->site, "%s waits for its body", what);
     if (arrow->need == NEED_DEFAULT_STREAM) {
         locate_site(finding, host, work->site, "%s in %s waits for %s in %s", what, work->stream->name, other,
                     earlier->stream->name);

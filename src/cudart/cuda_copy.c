@@ -20,16 +20,16 @@ static void touch_pages(uint64_t address, uint64_t size, bool writes) {
     }
 }
 
-void tutor_copy_rows(uint64_t to, uint64_t to_pitch, uint64_t from, uint64_t from_pitch,
-                     const ProtocolCopy *copy) {
+void tutor_copy_rows(const ProtocolCopy *copy) {
     for (uint64_t row = 0; row < copy->height; row++)
-        memmove((char *)to + row * to_pitch, (char *)from + row * from_pitch, copy->width);
+        memmove((char *)copy_row_to(copy, row), (char *)copy_row_from(copy, row), copy->width);
 }
 
 static int send_pageable(const char *name, const Request *request, uint64_t size) {
     const ProtocolCopy *copy = &request->copy;
     char *packed = copy->height > 1 ? malloc(size) : NULL;
-    if (packed) tutor_copy_rows((uintptr_t)packed, copy->width, copy->from, copy->from_pitch, copy);
+    ProtocolCopy packing = packing_into(packed, *copy);
+    if (packed) tutor_copy_rows(&packing);
     if (!packed) touch_pages(copy->from, size, false);
     tutor_race_argument((void *)copy->from, copy->width, false);
     int status =
@@ -45,8 +45,8 @@ static int receive_pageable(const char *name, const Request *request, uint64_t s
     int status =
         tutor_cuda(name, request, &(Bytes){.in = packed ? packed : (char *)copy->to, .in_size = size});
     tutor_race_argument((void *)copy->to, copy->width, true);
-    if (packed && status == CUDA_SUCCESS)
-        tutor_copy_rows(copy->to, copy->to_pitch, (uintptr_t)packed, copy->width, copy);
+    ProtocolCopy unpacking = unpacking_from(packed, *copy);
+    if (packed && status == CUDA_SUCCESS) tutor_copy_rows(&unpacking);
     free(packed);
     return status;
 }
@@ -57,7 +57,7 @@ static void watch_copy(const ProtocolCopy *copy, uint32_t number) {
 }
 
 /* The tutor is asked first, without the bytes, so that a copy that CUDA would refuse never touches them. */
-static int copy_2d(const char *name, ProtocolCopy copy) {
+int tutor_copy(const char *name, ProtocolCopy copy) {
     copy.to = tutor_device_address((void *)copy.to);
     copy.from = tutor_device_address((void *)copy.from);
     Request request = {.call = CALL_CHECK_COPY, .copy = copy};
@@ -69,16 +69,15 @@ static int copy_2d(const char *name, ProtocolCopy copy) {
     if (sends && !receives) return send_pageable(name, &request, copy.width * copy.height);
     if (receives && !sends) return receive_pageable(name, &request, copy.width * copy.height);
     status = tutor_cuda(name, &request, NULL);
-    if (sends && status == CUDA_SUCCESS)
-        tutor_copy_rows(copy.to, copy.to_pitch, copy.from, copy.from_pitch, &copy);
+    if (sends && status == CUDA_SUCCESS) tutor_copy_rows(&copy);
     if (status == CUDA_SUCCESS && copy.asynchronous && !sends) watch_copy(&copy, tutor_self->reply.values[0]);
     return status;
 }
 
 static ProtocolCopy rows(const void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
                          size_t height, uint32_t direction) {
-    return (ProtocolCopy){(uintptr_t)to, (uintptr_t)from, to_pitch, from_pitch, width, height, 0, direction,
-                          false};
+    return (ProtocolCopy){(uintptr_t)to, (uintptr_t)from,       to_pitch, from_pitch, width,
+                          height,        .direction = direction};
 }
 
 static ProtocolCopy line(const void *to, const void *from, size_t size, uint32_t direction) {
@@ -98,26 +97,27 @@ static ProtocolCopy queued(ProtocolCopy copy, uint64_t stream, uint64_t fallback
 
 STREAM_API(cudaMemcpy, _ptds, (void *to, const void *from, size_t size, uint32_t kind),
            (to, from, size, kind)) {
-    return copy_2d(name, blocking(line(to, from, size, kind), fallback));
+    return tutor_copy(name, blocking(line(to, from, size, kind), fallback));
 }
 
 STREAM_API(cudaMemcpyAsync, _ptsz, (void *to, const void *from, size_t size, uint32_t kind, uint64_t stream),
            (to, from, size, kind, stream)) {
-    return copy_2d(name, queued(line(to, from, size, kind), stream, fallback));
+    return tutor_copy(name, queued(line(to, from, size, kind), stream, fallback));
 }
 
 STREAM_API(cudaMemcpy2D, _ptds,
            (void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height,
             uint32_t kind),
            (to, to_pitch, from, from_pitch, width, height, kind)) {
-    return copy_2d(name, blocking(rows(to, to_pitch, from, from_pitch, width, height, kind), fallback));
+    return tutor_copy(name, blocking(rows(to, to_pitch, from, from_pitch, width, height, kind), fallback));
 }
 
 STREAM_API(cudaMemcpy2DAsync, _ptsz,
            (void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height,
             uint32_t kind, uint64_t stream),
            (to, to_pitch, from, from_pitch, width, height, kind, stream)) {
-    return copy_2d(name, queued(rows(to, to_pitch, from, from_pitch, width, height, kind), stream, fallback));
+    return tutor_copy(name,
+                      queued(rows(to, to_pitch, from, from_pitch, width, height, kind), stream, fallback));
 }
 
 /* There is one device. */
@@ -125,13 +125,28 @@ STREAM_API(cudaMemcpyPeerAsync, _ptsz,
            (void *to, int to_device, const void *from, int from_device, size_t size, uint64_t stream),
            (to, to_device, from, from_device, size, stream)) {
     if (to_device || from_device) return tutor_fail(CUDA_INVALID_DEVICE);
-    return copy_2d(name, queued(line(to, from, size, COPY_ON_DEVICE), stream, fallback));
+    return tutor_copy(name, queued(line(to, from, size, COPY_ON_DEVICE), stream, fallback));
 }
 
 STREAM_API(cudaMemcpyPeer, _ptds, (void *to, int to_device, const void *from, int from_device, size_t size),
            (to, to_device, from, from_device, size)) {
     if (to_device || from_device) return tutor_fail(CUDA_INVALID_DEVICE);
-    return copy_2d(name, blocking(line(to, from, size, COPY_ON_DEVICE), fallback));
+    return tutor_copy(name, blocking(line(to, from, size, COPY_ON_DEVICE), fallback));
+}
+
+/* The copies of a batch may run in any order, and here run in theirs. Its attributes are hints. */
+STREAM_API(cudaMemcpyBatchAsync, _ptsz,
+           (void *const *to, const void *const *from, const size_t *sizes, size_t count,
+            const void *attributes, const size_t *firsts, size_t attribute_count, uint64_t stream),
+           (to, from, sizes, count, attributes, firsts, attribute_count, stream)) {
+    if (!attributes || !firsts || !attribute_count || stream_or(stream, fallback) == STREAM_LEGACY)
+        return tutor_fail(CUDA_INVALID_VALUE);
+    int status = tutor_cuda(
+        name, &(Request){.call = CALL_STREAM_INFO, .queue.stream = stream_or(stream, fallback)}, NULL);
+    if (tutor_self->reply.values[2]) tutor_unsupported("a batch of copies in a capture");
+    for (size_t i = 0; i < count && status == CUDA_SUCCESS; i++)
+        status = tutor_copy(name, queued(line(to[i], from[i], sizes[i], COPY_INFERRED), stream, fallback));
+    return status;
 }
 
 /* `end` is the side of the copy that holds the offset into the symbol. */
@@ -140,7 +155,7 @@ static int copy_symbol(const char *name, const void *symbol, ProtocolCopy *copy,
     int status = tutor_find_symbol(name, symbol, &address, &size);
     if (status != CUDA_SUCCESS) return status;
     *end = address + (*end < size ? *end : size);
-    return copy_2d(name, *copy);
+    return tutor_copy(name, *copy);
 }
 
 STREAM_API(cudaMemcpyToSymbol, _ptds,
@@ -171,10 +186,15 @@ STREAM_API(cudaMemcpyFromSymbolAsync, _ptsz,
     return copy_symbol(name, symbol, &copy, &copy.from);
 }
 
+int tutor_fill(const char *name, ProtocolCopy rows, uint32_t element, uint32_t element_size) {
+    rows.to = tutor_device_address((void *)rows.to);
+    rows.from = element;
+    rows.direction = element_size;
+    return tutor_cuda(name, &(Request){.call = CALL_FILL, .copy = rows}, NULL);
+}
+
 static int fill(const char *name, ProtocolCopy copy, int byte) {
-    copy.to = tutor_device_address((void *)copy.to);
-    copy.from = (uint8_t)byte;
-    return tutor_cuda(name, &(Request){.call = CALL_FILL, .copy = copy}, NULL);
+    return tutor_fill(name, copy, (uint8_t)byte, 1);
 }
 
 STREAM_API(cudaMemset, _ptds, (void *to, int byte, size_t size), (to, byte, size)) {

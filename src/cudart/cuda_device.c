@@ -177,6 +177,11 @@ int cudaDeviceGetCacheConfig(int *preference) {
     return answer(__func__, preference, 0);
 }
 
+int cudaDeviceGetSharedMemConfig(int *bank_size) {
+    enum { FOUR_BYTES = 1 };
+    return answer(__func__, bank_size, FOUR_BYTES);
+}
+
 int cudaDeviceGetStreamPriorityRange(int *least, int *greatest) {
     enum { GREATEST = -5 };
     if (least) *least = 0;
@@ -218,6 +223,8 @@ HINT(cudaStreamAttachMemAsync)
 HINT(cudaStreamAttachMemAsync_ptsz)
 HINT(cudaStreamSetAttribute)
 HINT(cudaStreamSetAttribute_ptsz)
+HINT(cudaStreamCopyAttributes)
+HINT(cudaStreamCopyAttributes_ptsz)
 HINT(cudaCtxResetPersistingL2Cache)
 HINT(cudaMemPoolSetAttribute)
 HINT(cudaMemPoolTrimTo)

@@ -1,37 +1,28 @@
-/* Stream capture, and graphs as wholes. */
+/* Graphs as wholes, and their edges. */
 #include "cudart/cuda_graph.h"
 
-/* `result` may be NULL. */
-static int ask(const char *name, Request request, uint64_t *result) {
+int tutor_graph_ask(const char *name, Request request, uint64_t *result) {
     int status = tutor_cuda(name, &request, NULL);
     if (result) *result = tutor_self->reply.values[0];
     return status;
 }
 
 static int graph_call(const char *name, Call call, uint64_t from, uint64_t to) {
-    return ask(name, (Request){.call = call, .graph = {from, to, false, 0}}, NULL);
-}
-
-STREAM_API(cudaStreamBeginCapture, _ptsz, (uint64_t stream, unsigned mode), (stream, mode)) {
-    return ask(name,
-               (Request){.call = CALL_CAPTURE_BEGIN, .queue = {stream_or(stream, fallback), 0, mode, 0}},
-               NULL);
-}
-
-STREAM_API(cudaStreamEndCapture, _ptsz, (uint64_t stream, uint64_t *graph), (stream, graph)) {
-    return ask(name, (Request){.call = CALL_CAPTURE_END, .queue.stream = stream_or(stream, fallback)}, graph);
+    return tutor_graph_ask(name, (Request){.call = call, .graph = {.from = from, .to = to}}, NULL);
 }
 
 int cudaGraphCreate(uint64_t *graph) {
-    return ask(__func__, (Request){.call = CALL_GRAPH_CREATE}, graph);
+    return tutor_graph_ask(__func__, (Request){.call = CALL_GRAPH_CREATE}, graph);
 }
 
 int cudaGraphClone(uint64_t *clone, uint64_t graph) {
-    return ask(__func__, (Request){.call = CALL_GRAPH_CREATE, .graph.from = graph}, clone);
+    return tutor_graph_ask(__func__, (Request){.call = CALL_GRAPH_CREATE, .graph.from = graph}, clone);
 }
 
 int cudaGraphInstantiate(uint64_t *executable, uint64_t graph) {
-    return ask(__func__, (Request){.call = CALL_GRAPH_CREATE, .graph = {graph, 0, true, 0}}, executable);
+    return tutor_graph_ask(__func__,
+                           (Request){.call = CALL_GRAPH_CREATE, .graph = {.from = graph, .executable = true}},
+                           executable);
 }
 
 int cudaGraphInstantiateWithFlags(uint64_t *executable, uint64_t graph)
@@ -79,38 +70,64 @@ int cudaGraphExecUpdate(uint64_t executable, uint64_t graph, UpdateResult *resul
     return status;
 }
 
-int cudaGraphGetNodes(uint64_t graph, uint64_t *nodes, size_t *count) {
-    uint64_t all = 0;
-    int status = ask(__func__, (Request){.call = CALL_GRAPH_GROW, .graph.from = graph}, &all);
-    for (size_t i = 0; nodes && i < *count; i++) nodes[i] = i < all ? graph + 1 + i : 0;
-    if (!nodes || all < *count) *count = all;
-    return status;
+int cudaGraphNodeFindInClone(uint64_t *found, uint64_t node, uint64_t clone) {
+    return tutor_graph_ask(__func__, (Request){.call = CALL_GRAPH_FIND, .graph = {.from = node, .to = clone}},
+                           found);
 }
 
-/* CUDA 13 has a pointer to the edges' data where CUDA 12 has the count, under one name. */
-int cudaGraphAddDependencies(uint64_t graph, const uint64_t *from, const uint64_t *to, size_t data,
-                             size_t count) {
-    enum { LOWEST_POINTER = 1 << 20 };
-    (void)graph;
-    if (data >= LOWEST_POINTER) tutor_unsupported("an edge with data");
-    int status = CUDA_SUCCESS;
-    for (size_t i = 0; from && i < (data ? data : count) && status == CUDA_SUCCESS; i++)
-        status = graph_call(__func__, CALL_GRAPH_EDGE, from[i], to[i]);
-    return status;
+static int change(const char *name, GraphChange which, uint64_t from, uint64_t to) {
+    return tutor_graph_ask(name, (Request){.call = CALL_GRAPH_CHANGE, .graph = {from, to, .which = which}},
+                           NULL);
+}
+
+void tutor_graph_check_edges(const uint64_t *data, size_t count) {
+    for (size_t i = 0; data && i < count; i++)
+        if (data[i]) tutor_unsupported("a programmatic dependency");
+}
+
+#define EDGE_CHANGE(function, which)                                                                         \
+    int function(uint64_t graph, const uint64_t *from, const uint64_t *to, const uint64_t *data,             \
+                 size_t count) {                                                                             \
+        (void)graph;                                                                                         \
+        tutor_graph_check_edges(data, count);                                                                \
+        int status = CUDA_SUCCESS;                                                                           \
+        for (size_t i = 0; from && i < count && status == CUDA_SUCCESS; i++)                                 \
+            status = change(#function, which, from[i], to[i]);                                               \
+        return status;                                                                                       \
+    }
+
+EDGE_CHANGE(cudaGraphAddDependencies, ADD_EDGE)
+EDGE_CHANGE(cudaGraphRemoveDependencies, REMOVE_EDGE)
+
+int cudaGraphDestroyNode(uint64_t node) {
+    return change(__func__, REMOVE_NODE, node, 0);
+}
+
+int cudaGraphNodeSetEnabled(uint64_t executable, uint64_t node, unsigned is_enabled) {
+    int status = cudaGraphNodeFindInClone(&node, node, executable);
+    return status == CUDA_SUCCESS ? change(__func__, is_enabled ? ENABLE_NODE : DISABLE_NODE, node, 0)
+                                  : status;
+}
+
+int cudaGraphConditionalHandleCreate(uint64_t *handle, uint64_t graph, unsigned initial, unsigned flags) {
+    return tutor_graph_ask(
+        __func__, (Request){.call = CALL_CONDITION_CREATE, .graph = {graph, initial, .grows = flags}},
+        handle);
 }
 
 int tutor_graph_add_node(const char *name, uint64_t *node, uint64_t graph, const uint64_t *after,
                          size_t count) {
-    int status = ask(name, (Request){.call = CALL_GRAPH_GROW, .graph = {graph, 0, false, 1}}, node);
-    *node += graph;
+    uint64_t added = 0;
+    int status = tutor_graph_ask(
+        name, (Request){.call = CALL_GRAPH_GROW, .graph = {.from = graph, .grows = true}}, &added);
     for (size_t i = 0; i < count && status == CUDA_SUCCESS; i++)
-        status = graph_call(name, CALL_GRAPH_EDGE, after[i], *node);
+        status = change(name, ADD_EDGE, after[i], graph + added);
+    *node = graph + added; /* only now, for it may be one of `after` */
     return status;
 }
 
-int tutor_graph_embed(const char *name, uint64_t child, uint64_t target) {
-    uint64_t copy = 0;
-    int status = ask(name, (Request){.call = CALL_GRAPH_CREATE, .graph = {child, 0, true, 0}}, &copy);
-    if (status != CUDA_SUCCESS) return status;
-    return ask(name, (Request){.call = CALL_GRAPH_LAUNCH, .graph = {copy, target, false, 1}}, NULL);
+int tutor_graph_embed(const char *name, uint64_t child, uint64_t target, const ProtocolCopy *stands_for) {
+    Request shown = {.call = CALL_COPY, .copy = stands_for ? *stands_for : (ProtocolCopy){0}};
+    return tutor_cuda(name, &(Request){.call = CALL_GRAPH_LAUNCH, .graph = {child, target, .grows = true}},
+                      &(Bytes){.out = &shown, .out_size = stands_for ? sizeof shown : 0});
 }

@@ -7,7 +7,6 @@
 enum {
     ENTRY_BUCKETS = 256,
     ATTRIBUTE_DYNAMIC_SHARED = 8,
-    LAUNCH_COOPERATIVE = 2,
     LAUNCH_CLUSTER = 4,
     LAUNCH_PROGRAMMATIC_EVENT = 7,
     LAUNCH_COMPLETION_EVENT = 12,
@@ -67,6 +66,19 @@ int tutor_find_symbol(const char *name, const void *symbol, uint64_t *address, u
     *address = entry->address;
     *size = entry->size;
     return status;
+}
+
+void **tutor_kernel_arguments(uint32_t number, char *bytes, const void **function) {
+    for (size_t i = 0; i < ENTRY_BUCKETS; i++)
+        for (const Entry *entry = entries[i]; entry; entry = entry->next) {
+            if (!entry->is_kernel || !entry->known || entry->address != number) continue;
+            void **arguments = (void **)calloc(entry->size + 1, sizeof *arguments);
+            for (uint64_t slot = 0; slot < entry->size; slot++)
+                arguments[slot] = bytes + entry->slots[slot].offset;
+            *function = entry->host;
+            return arguments;
+        }
+    return NULL;
 }
 
 void *__cudaRegisterFatBinary(void) {
@@ -164,7 +176,7 @@ static void pack(const Entry *kernel, void **arguments, char *bytes, size_t size
     }
 }
 
-static int launch(const void *function, LaunchShape shape, void **arguments, bool cooperative) {
+int tutor_launch(const void *function, LaunchShape shape, void **arguments, bool cooperative) {
     const char *name = cooperative ? "cudaLaunchCooperativeKernel" : "a kernel launch";
     const Entry *kernel = NULL;
     int status = find(name, function, true, &kernel);
@@ -185,7 +197,7 @@ static int launch(const void *function, LaunchShape shape, void **arguments, boo
         (kernel, grid, block, arguments, shared, stream)) {                                                  \
         (void)name;                                                                                          \
         LaunchShape shape = {grid, block, shared, stream_or(stream, fallback)};                              \
-        return launch(kernel, shape, arguments, cooperative);                                                \
+        return tutor_launch(kernel, shape, arguments, cooperative);                                          \
     }
 
 LAUNCHER(cudaLaunchKernel, false)
@@ -204,21 +216,23 @@ typedef struct {
 } LaunchConfig;
 
 /* The attributes that are passed over are hints, or allow an overlap that is never promised. */
+void tutor_apply_attribute(uint32_t id, const uint32_t *value, bool *cooperative) {
+    if (id == LAUNCH_COOPERATIVE) *cooperative = value[0] != 0;
+    if (id == LAUNCH_CLUSTER && value[0] * value[1] * value[2] > 1)
+        tutor_unsupported("a launch with clusters");
+    if (id == LAUNCH_PROGRAMMATIC_EVENT || id == LAUNCH_COMPLETION_EVENT)
+        tutor_unsupported("a launch that records an event");
+}
+
 STREAM_API(cudaLaunchKernelExC, _ptsz, (const LaunchConfig *config, const void *kernel, void **arguments),
            (config, kernel, arguments)) {
     (void)name;
     bool cooperative = false;
-    for (unsigned i = 0; i < config->attribute_count; i++) {
-        const uint32_t id = config->attributes[i].id, *value = config->attributes[i].value;
-        if (id == LAUNCH_COOPERATIVE) cooperative = value[0] != 0;
-        if (id == LAUNCH_CLUSTER && value[0] * value[1] * value[2] > 1)
-            tutor_unsupported("a launch with clusters");
-        if (id == LAUNCH_PROGRAMMATIC_EVENT || id == LAUNCH_COMPLETION_EVENT)
-            tutor_unsupported("a launch that records an event");
-    }
+    for (unsigned i = 0; i < config->attribute_count; i++)
+        tutor_apply_attribute(config->attributes[i].id, config->attributes[i].value, &cooperative);
     LaunchShape shape = config->shape;
     shape.stream = stream_or(shape.stream, fallback);
-    return launch(kernel, shape, arguments, cooperative);
+    return tutor_launch(kernel, shape, arguments, cooperative);
 }
 
 static int ask(const char *name, Call call, const void *function, LaunchShape shape, ProtocolKernel *facts) {

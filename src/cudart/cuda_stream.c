@@ -56,10 +56,6 @@ STREAM_API(cudaStreamGetPriority, _ptsz, (uint64_t stream, int *priority), (stre
     return stream_fact(name, stream_or(stream, fallback), 1, priority);
 }
 
-STREAM_API(cudaStreamIsCapturing, _ptsz, (uint64_t stream, int *capturing), (stream, capturing)) {
-    return stream_fact(name, stream_or(stream, fallback), 2, capturing);
-}
-
 STREAM_API(cudaStreamGetDevice, _ptsz, (uint64_t stream, int *device), (stream, device)) {
     *device = 0;
     return queue_call(name, CALL_STREAM_INFO, stream_or(stream, fallback), 0);

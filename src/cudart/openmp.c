@@ -83,7 +83,7 @@ static void disband(Team *team) {
         tutor_self->pool->workers[--tutor_self->pool->busy].last_job = NULL;
     for (Share *share = team->first_share, *next = NULL; share; share = next) {
         next = share->next;
-        free(share);
+        tutor_share_free(share);
     }
 }
 
@@ -242,6 +242,10 @@ int omp_get_nested(void) {
 
 /* A team always gets the size that it asks for, which is one of the things that "dynamic" allows. */
 void omp_set_dynamic(void) {
+}
+
+/* A schedule that is left to the runtime hands out one iteration at a time, which shows the most orders. */
+void omp_set_schedule(void) {
 }
 
 int omp_get_dynamic(void) {

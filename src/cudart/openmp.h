@@ -13,6 +13,7 @@ typedef struct Share {
     uint64_t count, taken, chunk;
     uint64_t turn; /* the first iteration whose ordered part may not have run */
     void *copied;
+    void *scratch; /* which it owns: GCC's, or a doacross loop's */
     uint32_t left; /* members that have moved on from it */
 } Share;
 
@@ -70,11 +71,19 @@ typedef struct Member {
 Member *tutor_member(void);
 /* With `first`, which it takes, every member starts inside that share. */
 void tutor_parallel(void (*body)(void *), void *data, unsigned threads, Share *first);
+/* The first member to arrive makes the share, and the last to leave one frees it. Returns whether this was
+ * the first. A `chunk` of 0 is the schedule's default. */
+bool tutor_share_enter(int64_t start, uint64_t span, int64_t step, uint64_t chunk, bool is_static);
+uint64_t tutor_share_chunk(const Member *member);
+bool tutor_share_next(long *from, long *to);
+void tutor_share_free(Share *share);
 void GOMP_barrier(void);
 void GOMP_taskgroup_start(void);
 void GOMP_taskgroup_end(void);
 void GOMP_taskgroup_reduction_register(uintptr_t *reductions);
 void tutor_reductions_allocate(uintptr_t *reductions, uint32_t members);
+/* For a loop or sections that every member enters with a list of its own, or NULL. */
+void tutor_reductions_share(uintptr_t *reductions, bool is_first);
 /* Tells GCC's code that there is nothing to combine. */
 void tutor_reductions_skip(uintptr_t *reductions);
 

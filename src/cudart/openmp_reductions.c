@@ -37,6 +37,29 @@ void GOMP_taskgroup_reduction_unregister(const Reductions *set) {
     for (; set; set = (const Reductions *)set->next) free((void *)set->start);
 }
 
+void tutor_reductions_share(uintptr_t *reductions, bool is_first) {
+    if (!reductions) return;
+    Member *member = tutor_member();
+    if (is_first) tutor_reductions_allocate(member->share->copied = reductions, member->team->size);
+    const Reductions *first = member->share->copied;
+    for (Reductions *set = (Reductions *)reductions; set; set = (Reductions *)set->next) {
+        set->start = first->start;
+        set->end = first->end;
+        first = (const Reductions *)first->next;
+    }
+    GOMP_taskgroup_start();
+    tutor_current_task(member)->group->reductions = reductions;
+}
+
+/* The first member has combined the copies by now, and the others wait to see the result. */
+void GOMP_workshare_task_reduction_unregister(void) {
+    Member *member = tutor_member();
+    const uintptr_t *reductions = tutor_current_task(member)->group->reductions;
+    GOMP_taskgroup_end();
+    if (member->number == 0) GOMP_taskgroup_reduction_unregister((const Reductions *)reductions);
+    GOMP_barrier();
+}
+
 /* `*address` is a variable's own, or that of some member's copy. */
 static bool remap(const uintptr_t *reductions, uintptr_t *address, uintptr_t *original) {
     for (const Reductions *set = (const Reductions *)reductions; set; set = (const Reductions *)set->next) {

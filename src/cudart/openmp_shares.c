@@ -15,10 +15,12 @@ static uint64_t signed_span(long start, long end, long step) {
     return step > 0 ? (end > start ? (uint64_t)end - start : 0) : (start > end ? (uint64_t)start - end : 0);
 }
 
-/* The first member to arrive makes the share, and the last to leave one frees it. Returns whether this was
- * the first.
- */
-static bool enter(int64_t start, uint64_t span, int64_t step, uint64_t chunk, bool is_static) {
+void tutor_share_free(Share *share) {
+    free(share->scratch);
+    free(share);
+}
+
+bool tutor_share_enter(int64_t start, uint64_t span, int64_t step, uint64_t chunk, bool is_static) {
     Member *member = tutor_member();
     Team *team = member->team;
     tutor_point(YIELD_POINT);
@@ -30,15 +32,21 @@ static bool enter(int64_t start, uint64_t span, int64_t step, uint64_t chunk, bo
     member->chunks = member->begin = member->end = 0;
     if (last && ++last->left == team->size) {
         team->first_share = last->next;
-        free(last);
+        tutor_share_free(last);
     }
     return first;
 }
 
+uint64_t tutor_share_chunk(const Member *member) {
+    uint64_t size = member->team->size, count = member->share->count;
+    return member->share->chunk         ? member->share->chunk
+           : member->is_static && count ? (count + size - 1) / size
+                                        : 1;
+}
+
 static bool take_chunk(Member *member) {
     Share *share = member->share;
-    uint64_t size = member->team->size, chunk = share->chunk;
-    if (!chunk) chunk = member->is_static ? (share->count + size - 1) / size : 1;
+    uint64_t size = member->team->size, chunk = tutor_share_chunk(member);
     tutor_point(YIELD_POINT);
     member->begin = member->is_static ? (member->chunks++ * size + member->number) * chunk : share->taken;
     if (member->begin >= share->count) {
@@ -49,7 +57,7 @@ static bool take_chunk(Member *member) {
     return true;
 }
 
-static bool next_chunk(long *from, long *to) {
+bool tutor_share_next(long *from, long *to) {
     Member *member = tutor_member();
     if (!take_chunk(member)) return false;
     *from = (long)(member->share->start + member->begin * member->share->step);
@@ -84,20 +92,21 @@ static bool next_ordered_chunk(long *from, long *to) {
         member->share->turn = member->end;
         tutor_signal(member->share, UINT32_MAX);
     }
-    return next_chunk(from, to);
+    return tutor_share_next(from, to);
 }
 
 /* A guided schedule, and one left to the runtime, get the smallest chunks that they allow. */
 #define LOOP(name, is_static, next)                                                                          \
     bool GOMP_loop_##name##_start(long start, long end, long step, long chunk, long *from, long *to) {       \
-        enter(start, signed_span(start, end, step), step, chunk, is_static);                                 \
-        return next_chunk(from, to);                                                                         \
+        tutor_share_enter(start, signed_span(start, end, step), step, chunk, is_static);                     \
+        return tutor_share_next(from, to);                                                                   \
     }                                                                                                        \
     bool GOMP_loop_ull_##name##_start(bool up, uint64_t start, uint64_t end, long step, long chunk,          \
                                       long *from, long *to) {                                                \
-        enter((int64_t)start, up ? (end > start ? end - start : 0) : (start > end ? start - end : 0), step,  \
-              chunk, is_static);                                                                             \
-        return next_chunk(from, to);                                                                         \
+        tutor_share_enter((int64_t)start,                                                                    \
+                          up ? (end > start ? end - start : 0) : (start > end ? start - end : 0), step,      \
+                          chunk, is_static);                                                                 \
+        return tutor_share_next(from, to);                                                                   \
     }                                                                                                        \
     NEXT(name, next)
 #define NEXT(name, next)                                                                                     \
@@ -108,7 +117,7 @@ static bool next_ordered_chunk(long *from, long *to) {
         return next(from, to);                                                                               \
     }
 #define SHARED_LOOP(name)                                                                                    \
-    LOOP(name, false, next_chunk)                                                                            \
+    LOOP(name, false, tutor_share_next)                                                                      \
     void GOMP_parallel_loop_##name(void (*body)(void *), void *data, unsigned threads, long start, long end, \
                                    long step, long chunk) {                                                  \
         tutor_parallel(body, data, threads, share_new(start, signed_span(start, end, step), step, chunk));   \
@@ -125,7 +134,7 @@ static bool next_ordered_chunk(long *from, long *to) {
                                    long step) {                                                              \
         GOMP_parallel_loop_dynamic(body, data, threads, start, end, step, 1);                                \
     }                                                                                                        \
-    NEXT(name, next_chunk)
+    NEXT(name, tutor_share_next)
 
 SHARED_LOOP(dynamic)
 SHARED_LOOP(guided)
@@ -134,9 +143,38 @@ SHARED_LOOP(nonmonotonic_guided)
 RUNTIME_LOOP(runtime)
 RUNTIME_LOOP(nonmonotonic_runtime)
 RUNTIME_LOOP(maybe_nonmonotonic_runtime)
+LOOP(static, true, tutor_share_next)
 LOOP(ordered_static, true, next_ordered_chunk)
 LOOP(ordered_dynamic, false, next_ordered_chunk)
 LOOP(ordered_guided, false, next_ordered_chunk)
+
+NEXT(ordered_runtime, next_ordered_chunk)
+
+bool GOMP_loop_ordered_runtime_start(long start, long end, long step, long *from, long *to) {
+    return GOMP_loop_dynamic_start(start, end, step, 1, from, to);
+}
+
+bool GOMP_loop_ull_ordered_runtime_start(bool up, uint64_t start, uint64_t end, long step, long *from,
+                                         long *to) {
+    return GOMP_loop_ull_dynamic_start(up, start, end, step, 1, from, to);
+}
+
+/* `*scratch` is at first the size of the zeroed memory that GCC's code wants all members to share. */
+static void equip(bool is_first, uintptr_t *reductions, void **scratch) {
+    Share *share = tutor_member()->share;
+    if (scratch && is_first) share->scratch = calloc(1, (uintptr_t)*scratch);
+    if (scratch) *scratch = share->scratch;
+    tutor_reductions_share(reductions, is_first);
+}
+
+/* Loops with a scan or a reduction over tasks begin here. With no `from`, GCC divides the loop by itself. */
+bool GOMP_loop_start(long start, long end, long step, long schedule, long chunk, long *from, long *to,
+                     uintptr_t *reductions, void **scratch) {
+    enum { KIND = 0xff, STATIC = 1 };
+    equip(tutor_share_enter(start, signed_span(start, end, step), step, chunk, (schedule & KIND) == STATIC),
+          reductions, scratch);
+    return !from || tutor_share_next(from, to);
+}
 
 void GOMP_loop_end(void) {
     GOMP_barrier();
@@ -152,7 +190,12 @@ unsigned GOMP_sections_next(void) {
 }
 
 unsigned GOMP_sections_start(unsigned count) {
-    enter(0, count, 1, 1, false);
+    tutor_share_enter(0, count, 1, 1, false);
+    return GOMP_sections_next();
+}
+
+unsigned GOMP_sections2_start(unsigned count, uintptr_t *reductions, void **scratch) {
+    equip(tutor_share_enter(0, count, 1, 1, false), reductions, scratch);
     return GOMP_sections_next();
 }
 
@@ -168,7 +211,7 @@ void GOMP_sections_end_nowait(void) {
 }
 
 bool GOMP_single_start(void) {
-    return enter(0, 1, 1, 1, false);
+    return tutor_share_enter(0, 1, 1, 1, false);
 }
 
 void *GOMP_single_copy_start(void) {

@@ -237,10 +237,6 @@ uint64_t tutor_clock(void);
 uint64_t tutor_deadline(clockid_t clock, const struct timespec *time);
 uint64_t tutor_deadline_after(const struct timespec *duration);
 
-/* cuda_copy.c: moves rows of the size that `copy` gives. */
-void tutor_copy_rows(uint64_t to, uint64_t to_pitch, uint64_t from, uint64_t from_pitch,
-                     const ProtocolCopy *copy);
-
 /* cuda_stream.c */
 int tutor_host_function(const char *name, uint64_t stream, uint64_t function, uint64_t argument,
                         bool is_copy);
@@ -253,6 +249,11 @@ void tutor_map(uint64_t address, uint64_t size, uint64_t offset);
 uint64_t tutor_device_address(const void *pointer);
 
 /* cuda_module.c */
+enum { LAUNCH_COOPERATIVE = 2 }; /* as a cudaLaunchAttributeID */
+int tutor_launch(const void *function, LaunchShape shape, void **arguments, bool cooperative);
+void tutor_apply_attribute(uint32_t id, const uint32_t *value, bool *cooperative);
+/* A new list of where each argument lies in `bytes`, for a kernel that has been launched by that number. */
+void **tutor_kernel_arguments(uint32_t number, char *bytes, const void **function);
 int tutor_find_symbol(const char *name, const void *symbol, uint64_t *address, uint64_t *size);
 
 /* Defines a CUDA function that takes a stream, and its twin for `--default-stream per-thread`. The body sees

@@ -13,6 +13,7 @@ uint64_t *stream_field(Request *request) {
     case CALL_ALLOCATE:
     case CALL_FREE: return &request->memory.stream;
     case CALL_GRAPH_LAUNCH: return &request->graph.to;
+    case CALL_CONDITION: return &request->condition.stream;
     case CALL_STREAM_SYNC:
     case CALL_STREAM_QUERY:
     case CALL_STREAM_WAIT:
@@ -33,12 +34,12 @@ void frontier_clear(Frontier *frontier) {
 }
 
 bool frontier_is_live(const Frontier *frontier) {
-    return frontier->graph && frontier->graph->origin;
+    return frontier->graph && frontier->graph->origin && frontier->capture == frontier->graph->capture;
 }
 
 static void frontier_begin(Frontier *frontier, WorkGraph *graph) {
     frontier_clear(frontier);
-    *frontier = (Frontier){graph, g_hash_table_new(NULL, NULL)};
+    *frontier = (Frontier){graph, g_hash_table_new(NULL, NULL), graph->capture};
 }
 
 static void frontier_join(Host *host, Frontier *frontier, const Frontier *other) {
@@ -50,17 +51,24 @@ static void frontier_join(Host *host, Frontier *frontier, const Frontier *other)
         g_hash_table_add(frontier->nodes, node);
 }
 
-/* Returns a new, empty node that follows the frontier, and becomes it. */
-static uint32_t frontier_advance(Frontier *frontier) {
+/* Empties it, and has `next`, if that is given, follow its nodes. */
+static void frontier_leave(Frontier *frontier, const uint32_t *next) {
     WorkGraph *graph = frontier->graph;
-    uint32_t node = graph->nodes->len;
-    g_ptr_array_add(graph->nodes, NULL);
     GHashTableIter each;
     void *earlier = NULL;
-    for (g_hash_table_iter_init(&each, frontier->nodes); g_hash_table_iter_next(&each, &earlier, NULL);)
-        g_array_append_vals(graph->edges, &(Edge){GPOINTER_TO_UINT(earlier), node}, 1);
+    for (g_hash_table_iter_init(&each, frontier->nodes); g_hash_table_iter_next(&each, &earlier, NULL);) {
+        if (next) g_array_append_vals(graph->edges, &(Edge){GPOINTER_TO_UINT(earlier), *next}, 1);
+        g_hash_table_remove(graph->loose_ends, earlier);
+    }
     g_hash_table_remove_all(frontier->nodes);
+}
+
+/* Returns a new, empty node that follows the frontier, and becomes it. */
+static uint32_t frontier_advance(Frontier *frontier) {
+    uint32_t node = graph_add_node(frontier->graph);
+    frontier_leave(frontier, &node);
     g_hash_table_add(frontier->nodes, GUINT_TO_POINTER(node));
+    g_hash_table_add(frontier->graph->loose_ends, GUINT_TO_POINTER(node));
     return node;
 }
 
@@ -89,8 +97,7 @@ bool capture_takes(const Message *message, Handler *handle) {
     NodeWork *work = g_rc_box_alloc(sizeof *work + request->size + 1);
     *work = (NodeWork){*request, handle, message->site, message->name};
     memcpy(work->bytes, message->bytes, request->size + 1);
-    if (graph->nodes->pdata[node]) g_rc_box_release(graph->nodes->pdata[node]);
-    graph->nodes->pdata[node] = work;
+    graph_set_work(graph_node(graph, node), work);
     return true;
 }
 
@@ -130,6 +137,7 @@ static bool captures_blocking_stream(const Host *host) {
 static bool is_unsafe(const Message *message) {
     Call call = message->request->call;
     bool allocates = (call == CALL_ALLOCATE || call == CALL_FREE) && !handle_in(message);
+    allocates &= message->thread->capture_mode != MODE_RELAXED;
     for (guint i = 0; i < message->host->captures->len; i++) {
         const WorkGraph *graph = message->host->captures->pdata[i];
         if (graph->capturer == message->thread &&
@@ -188,7 +196,13 @@ int on_capture_begin(Message *message) {
                       "the default stream cannot be captured: create a stream");
     if (frontier_is_live(&stream->frontier))
         return misuse(message, CUDA_ILLEGAL_STATE, "the stream is being captured already");
-    WorkGraph *graph = work_graph_new(message->host);
+    uint64_t given = message->request->queue.event;
+    WorkGraph *graph = given ? graph_of(message, given) : work_graph_new(message->host);
+    if (!graph) return CUDA_INVALID_VALUE;
+    if (graph->origin || graph->order)
+        return misuse(message, CUDA_ILLEGAL_STATE, "the graph is being captured already, or is executable");
+    graph->capture++;
+    graph->loose_ends = g_hash_table_new(NULL, NULL);
     graph->origin = stream;
     graph->capturer = message->thread;
     graph->is_relaxed = message->request->queue.flags == MODE_RELAXED;
@@ -197,15 +211,29 @@ int on_capture_begin(Message *message) {
     return CUDA_SUCCESS;
 }
 
-static bool is_joined(const Frontier *frontier) {
-    const WorkGraph *graph = frontier->graph;
-    g_autofree bool *is_followed = g_new0(bool, graph->nodes->len);
-    for (guint i = 0; i < graph->edges->len; i++)
-        is_followed[g_array_index(graph->edges, Edge, i).from] = true;
-    for (guint node = 0; node < graph->nodes->len; node++)
-        if (!is_followed[node] && !g_hash_table_contains(frontier->nodes, GUINT_TO_POINTER(node)))
-            return false;
-    return true;
+int on_capture_follow(Message *message) {
+    Stream *stream = stream_of(message, message->request->queue.stream);
+    if (!stream) return CUDA_INVALID_HANDLE;
+    if (!frontier_is_live(&stream->frontier))
+        return misuse(message, CUDA_ILLEGAL_STATE, "the stream is not being captured");
+    if (!message->request->queue.event) {
+        frontier_leave(&stream->frontier, NULL);
+        return CUDA_SUCCESS;
+    }
+    uint32_t node = 0;
+    const WorkGraph *graph = graph_of_node(message, message->request->queue.event, &node);
+    if (!graph) return CUDA_INVALID_VALUE;
+    if (graph != stream->frontier.graph)
+        return misuse(message, CUDA_INVALID_VALUE, "the node is not of the graph that the stream captures");
+    g_hash_table_add(stream->frontier.nodes, GUINT_TO_POINTER(node));
+    return CUDA_SUCCESS;
+}
+
+int on_capture_mode(Message *message) {
+    if (message->request->value > MODE_RELAXED) return misuse(message, CUDA_INVALID_VALUE, "no such mode");
+    message->thread->reply.values[0] = message->thread->capture_mode;
+    message->thread->capture_mode = (uint32_t)message->request->value;
+    return CUDA_SUCCESS;
 }
 
 int on_capture_end(Message *message) {
@@ -217,9 +245,11 @@ int on_capture_end(Message *message) {
     if (graph->origin != stream)
         return misuse(message, CUDA_CAPTURE_UNMATCHED,
                       "the capture began in another stream, and must end there");
+    frontier_leave(&stream->frontier, NULL);
+    g_autoptr(GHashTable) loose_ends = g_steal_pointer(&graph->loose_ends);
     graph->origin = NULL;
     g_ptr_array_remove(message->host->captures, graph);
-    if (!is_joined(&stream->frontier))
+    if (g_hash_table_size(loose_ends))
         return misuse(message, CUDA_CAPTURE_UNJOINED,
                       "another stream joined the capture, and this one has not waited for its last work");
     message->thread->reply.values[0] = graph->handle;

@@ -16,10 +16,23 @@ bool copy_goes_to_host(Host *host, const ProtocolCopy *copy) {
     return is_host_memory(host, copy->to);
 }
 
-static int check_side(const Message *message, const char *side, uint64_t address, uint64_t pitch,
-                      bool on_device) {
+static uint64_t extent_of(const ProtocolCopy *copy, uint64_t pitch, uint64_t gap) {
+    uint64_t rows = 0, gaps = 0;
+    bool overflows = __builtin_mul_overflow(pitch, copy->height - 1, &rows) ||
+                     __builtin_mul_overflow(gap, copy_slice_of(copy, copy->height - 1), &gaps) ||
+                     __builtin_add_overflow(rows, gaps, &rows) ||
+                     __builtin_add_overflow(rows, copy->width, &rows);
+    return overflows ? UINT64_MAX : rows;
+}
+
+static int check_side(const Message *message, bool writes, bool on_device) {
     const ProtocolCopy *copy = &message->request->copy;
-    uint64_t extent = 0;
+    const char *side = writes ? "destination" : "source";
+    uint64_t address = writes ? copy->to : copy->from, pitch = writes ? copy->to_pitch : copy->from_pitch;
+    uint64_t gap = writes ? copy->to_gap : copy->from_gap, extent = extent_of(copy, pitch, gap);
+    if (gap > INT64_MAX)
+        return misuse(message, message->request->call == CALL_FILL ? CUDA_INVALID_VALUE : CUDA_INVALID_PITCH,
+                      "the %s's slices have fewer rows than the height", side);
     if (pitch < copy->width)
         return misuse(message, CUDA_INVALID_PITCH, "the %s's pitch is less than the width", side);
     if (address < NULL_PAGE) return misuse(message, CUDA_INVALID_VALUE, "the %s is a null pointer", side);
@@ -34,9 +47,6 @@ static int check_side(const Message *message, const char *side, uint64_t address
                       side);
     const AllocationView *view = device_find(message->host->device, address);
     uint64_t room = view->size - MIN(address - view->base, view->size);
-    if (__builtin_mul_overflow(pitch, copy->height - 1, &extent) ||
-        __builtin_add_overflow(extent, copy->width, &extent))
-        extent = UINT64_MAX;
     if (extent <= room) return CUDA_SUCCESS;
     return misuse(message, CUDA_INVALID_VALUE,
                   "it covers %" G_GUINT64_FORMAT " bytes, and the %s has %" G_GUINT64_FORMAT, extent, side,
@@ -55,11 +65,9 @@ int on_check_copy(Message *message) {
     if (!stream_of(message, copy->stream)) return CUDA_INVALID_HANDLE;
     if (is_empty(copy)) return CUDA_SUCCESS;
     message->thread->reply.values[0] = goes_into_graph(message, copy->stream);
-    int status = check_side(message, "destination", copy->to, copy->to_pitch,
-                            direction == COPY_TO_DEVICE || direction == COPY_ON_DEVICE);
+    int status = check_side(message, true, direction == COPY_TO_DEVICE || direction == COPY_ON_DEVICE);
     if (status != CUDA_SUCCESS) return status;
-    return check_side(message, "source", copy->from, copy->from_pitch,
-                      direction == COPY_TO_HOST || direction == COPY_ON_DEVICE);
+    return check_side(message, false, direction == COPY_TO_HOST || direction == COPY_ON_DEVICE);
 }
 
 static bool host_waits(Host *host, const ProtocolCopy *copy) {
@@ -110,16 +118,22 @@ int on_fill(Message *message) {
     const ProtocolCopy *copy = &message->request->copy;
     if (!stream_of(message, copy->stream)) return CUDA_INVALID_HANDLE;
     if (is_empty(copy)) return CUDA_SUCCESS;
-    int status = check_side(message, "destination", copy->to, copy->to_pitch, true);
+    int status = check_side(message, true, true);
     if (status != CUDA_SUCCESS || capture_takes(message, on_fill)) return status;
     queue_copy(message, WORK_FILL, !copy->asynchronous && is_host_memory(message->host, copy->to));
     return CUDA_SUCCESS;
 }
 
+static uint32_t pattern_of(const ProtocolCopy *fill) {
+    return fill->direction == sizeof(uint32_t)   ? (uint32_t)fill->from
+           : fill->direction == sizeof(uint16_t) ? (uint16_t)fill->from * 0x10001U
+                                                 : (uint8_t)fill->from * 0x1010101U;
+}
+
 static bool perform_row(Device *device, const Work *work, uint64_t row) {
     const ProtocolCopy *copy = &work->copy;
-    uint64_t to = copy->to + row * copy->to_pitch, from = copy->from + row * copy->from_pitch;
-    if (work->kind == WORK_FILL) return device_fill(device, to, (uint8_t)copy->from, copy->width);
+    uint64_t to = copy_row_to(copy, row), from = copy_row_from(copy, row);
+    if (work->kind == WORK_FILL) return device_fill(device, to, pattern_of(copy), copy->width);
     if (!is_device_address(copy->to))
         return device_read(device, from, work->bytes + row * copy->width, copy->width);
     if (!is_device_address(copy->from))

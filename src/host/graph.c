@@ -1,25 +1,35 @@
-/* Making, copying and changing graphs. */
+/* Making graphs, and changing their nodes and edges. */
 #include "host/graph.h"
 
-/* Nodes and edges, in a whole run, with each copy counted. */
-enum { GRAPH_PARTS = 1 << 22 };
+enum {
+    GRAPH_PARTS = 1 << 22, /* nodes and edges, in a whole run, with each copy counted */
+    PARTS_OF_A_GRAPH = 4,  /* about what it costs when it is empty */
+};
 
-static void release(void *work) {
-    if (work) g_rc_box_release(work);
+void graph_set_work(GraphNode *node, NodeWork *work) {
+    if (node->work) g_rc_box_release(node->work);
+    node->work = work;
+}
+
+static void clear_node(void *node) {
+    graph_set_work(node, NULL);
 }
 
 WorkGraph *work_graph_new(Host *host) {
     WorkGraph *graph = g_new(WorkGraph, 1);
     *graph = (WorkGraph){.handle = (host->graphs->len + 1) * PROTOCOL_GRAPH_UNIT,
-                         .nodes = g_ptr_array_new_with_free_func(release),
+                         .nodes = g_array_new(false, true, sizeof(GraphNode)),
                          .edges = g_array_new(false, false, sizeof(Edge))};
+    g_array_set_clear_func(graph->nodes, clear_node);
     g_ptr_array_add(host->graphs, graph);
+    graph_count_parts(host, PARTS_OF_A_GRAPH);
     return graph;
 }
 
 static void empty(WorkGraph *graph) {
-    g_clear_pointer(&graph->nodes, g_ptr_array_unref);
+    g_clear_pointer(&graph->nodes, g_array_unref);
     g_clear_pointer(&graph->edges, g_array_unref);
+    g_clear_pointer(&graph->loose_ends, g_hash_table_unref);
     g_clear_pointer(&graph->order, g_array_unref);
     g_clear_pointer(&graph->branches, g_ptr_array_unref);
 }
@@ -40,7 +50,7 @@ WorkGraph *graph_of(const Message *message, uint64_t handle) {
     const GPtrArray *graphs = message->host->graphs;
     uint64_t id = handle / PROTOCOL_GRAPH_UNIT - 1;
     WorkGraph *graph = id < graphs->len ? graphs->pdata[id] : NULL;
-    if (graph && graph->nodes && !graph->origin) return graph;
+    if (graph && graph->nodes) return graph;
     misuse(message, CUDA_INVALID_VALUE, "the graph %s", graph ? "has been destroyed" : "was never created");
     return NULL;
 }
@@ -48,14 +58,21 @@ WorkGraph *graph_of(const Message *message, uint64_t handle) {
 WorkGraph *graph_of_node(const Message *message, uint64_t handle, uint32_t *node) {
     WorkGraph *graph = graph_of(message, handle);
     *node = (uint32_t)handle - 1;
-    if (!graph || *node < graph->nodes->len) return graph;
+    if (!graph || (*node < graph->nodes->len && !graph_node(graph, *node)->is_removed)) return graph;
     misuse(message, CUDA_INVALID_VALUE, "the graph has no such node");
     return NULL;
 }
 
-static int by_target(const void *left, const void *right) {
-    const Edge *a = left, *b = right;
-    return a->to != b->to ? (a->to > b->to) - (a->to < b->to) : (a->from > b->from) - (a->from < b->from);
+uint32_t graph_add_node(WorkGraph *graph) {
+    return g_array_set_size(graph->nodes, graph->nodes->len + 1)->len - 1;
+}
+
+WorkGraph *graph_inner(const Host *host, const NodeWork *work, uint32_t index) {
+    const Request *request = work ? &work->request : &(Request){0};
+    uint64_t first = request->call == CALL_CONDITION ? request->condition.bodies : request->graph.from;
+    uint32_t count =
+        request->call == CALL_CONDITION ? request->condition.count : request->call == CALL_GRAPH_LAUNCH;
+    return index < count ? host->graphs->pdata[first / PROTOCOL_GRAPH_UNIT - 1 + index] : NULL;
 }
 
 guint graph_first_edge_to(const WorkGraph *graph, uint32_t node) {
@@ -70,88 +87,77 @@ guint graph_first_edge_to(const WorkGraph *graph, uint32_t node) {
     return low;
 }
 
-/* Works back from the nodes that none follows. False if the edges form a cycle. */
-static bool put_in_order(WorkGraph *graph) {
-    guint count = graph->nodes->len, placed = count;
-    const Edge *edges = (const Edge *)graph->edges->data;
-    g_autofree uint32_t *followers = g_new0(uint32_t, count);
-    for (guint i = 0; i < graph->edges->len; i++) followers[edges[i].from]++;
-    graph->order = g_array_set_size(g_array_new(false, true, sizeof(uint32_t)), count);
-    uint32_t *order = (uint32_t *)graph->order->data;
-    for (uint32_t node = count; node-- > 0;)
-        if (!followers[node]) order[--placed] = node;
-    for (guint next = count; next-- > placed;)
-        for (guint i = graph_first_edge_to(graph, order[next]);
-             i < graph->edges->len && edges[i].to == order[next]; i++)
-            if (--followers[edges[i].from] == 0) order[--placed] = edges[i].from;
-    return placed == 0;
-}
-
-static void take_work(Host *host, WorkGraph *graph, const WorkGraph *from) {
-    graph_count_parts(host, (uint64_t)from->nodes->len + from->edges->len);
-    g_ptr_array_set_size(graph->nodes, 0);
-    for (guint i = 0; i < from->nodes->len; i++)
-        g_ptr_array_add(graph->nodes, from->nodes->pdata[i] ? g_rc_box_acquire(from->nodes->pdata[i]) : NULL);
-}
-
-int on_graph_create(Message *message) {
-    const Request *request = message->request;
-    bool copies = request->graph.from || request->graph.executable;
-    const WorkGraph *from = copies ? graph_of(message, request->graph.from) : NULL;
-    if (copies && !from) return CUDA_INVALID_VALUE;
-    WorkGraph *graph = work_graph_new(message->host);
-    if (from) {
-        take_work(message->host, graph, from);
-        g_array_append_vals(graph->edges, from->edges->data, from->edges->len);
-        g_array_sort(graph->edges, by_target);
-    }
-    if (request->graph.executable && !put_in_order(graph)) {
-        empty(graph);
-        return misuse(message, CUDA_INVALID_VALUE, "the graph's dependencies form a cycle");
-    }
-    message->thread->reply.values[0] = graph->handle;
-    return CUDA_SUCCESS;
-}
-
-static bool is_same_shape(const WorkGraph *executable, WorkGraph *graph) {
-    g_array_sort(graph->edges, by_target);
-    return executable->nodes->len == graph->nodes->len && executable->edges->len == graph->edges->len &&
-           (!graph->edges->len ||
-            memcmp(executable->edges->data, graph->edges->data, graph->edges->len * sizeof(Edge)) == 0);
-}
-
-/* A failure is no misuse: programs try this, and instantiate afresh if it fails. */
-int on_graph_update(Message *message) {
-    WorkGraph *from = graph_of(message, message->request->graph.from);
-    WorkGraph *to = from ? graph_of(message, message->request->graph.to) : NULL;
-    if (!to || to == from) return CUDA_INVALID_VALUE;
-    if (!is_same_shape(to, from)) return CUDA_UPDATE_FAILURE;
-    take_work(message->host, to, from);
-    return CUDA_SUCCESS;
-}
-
+/* Inner graphs are never emptied, for a launch that is under way may still come to them. */
 int on_graph_destroy(Message *message) {
     WorkGraph *graph = graph_of(message, message->request->graph.from);
-    if (graph) empty(graph);
-    return graph ? CUDA_SUCCESS : CUDA_INVALID_VALUE;
+    if (!graph) return CUDA_INVALID_VALUE;
+    if (graph->depth) return misuse(message, CUDA_INVALID_VALUE, "the graph belongs to a node of another");
+    if (graph->origin) return misuse(message, CUDA_ILLEGAL_STATE, "the graph is still being captured");
+    empty(graph);
+    return CUDA_SUCCESS;
 }
 
 int on_graph_grow(Message *message) {
     WorkGraph *graph = graph_of(message, message->request->graph.from);
     if (!graph) return CUDA_INVALID_VALUE;
     if (message->request->graph.grows && graph->order) return garbled(message);
-    if (message->request->graph.grows) g_ptr_array_add(graph->nodes, NULL);
+    if (message->request->graph.grows) graph_add_node(graph);
     message->thread->reply.values[0] = graph->nodes->len;
     return CUDA_SUCCESS;
 }
 
-int on_graph_edge(Message *message) {
-    Edge edge;
-    WorkGraph *graph = graph_of_node(message, message->request->graph.from, &edge.from);
-    const WorkGraph *other = graph ? graph_of_node(message, message->request->graph.to, &edge.to) : NULL;
+/* Removes the edge or, if both its ends are one node, all of that node's. Returns how many went. */
+static guint remove_edges(Host *host, WorkGraph *graph, Edge gone) {
+    guint kept = 0, all = graph->edges->len;
+    for (guint i = 0; i < all; i++) {
+        Edge edge = g_array_index(graph->edges, Edge, i);
+        int shared_ends = (edge.from == gone.from) + (edge.to == gone.to);
+        if (shared_ends < (gone.from == gone.to ? 1 : 2)) g_array_index(graph->edges, Edge, kept++) = edge;
+    }
+    g_array_set_size(graph->edges, kept);
+    host->spent += all;
+    return all - kept;
+}
+
+static int change_edge(const Message *message, WorkGraph *graph, Edge edge) {
+    const WorkGraph *other = graph_of_node(message, message->request->graph.to, &edge.to);
     if (!other) return CUDA_INVALID_VALUE;
-    if (other != graph || graph->order)
-        return misuse(message, CUDA_INVALID_VALUE, "a node can depend only on nodes of its own graph");
-    g_array_append_val(graph->edges, edge);
+    if (other != graph || graph->order || edge.from == edge.to)
+        return misuse(message, CUDA_INVALID_VALUE, "a node can depend only on other nodes of its own graph");
+    if (message->request->graph.which == ADD_EDGE)
+        g_array_append_val(graph->edges, edge);
+    else if (!remove_edges(message->host, graph, edge))
+        return misuse(message, CUDA_INVALID_VALUE, "the graph has no such dependency");
     return CUDA_SUCCESS;
+}
+
+static int remove_node(const Message *message, WorkGraph *graph, uint32_t node) {
+    if (graph->order) return garbled(message);
+    remove_edges(message->host, graph, (Edge){node, node});
+    graph_set_work(graph_node(graph, node), NULL);
+    graph_node(graph, node)->is_removed = true;
+    return CUDA_SUCCESS;
+}
+
+static int switch_node(const Message *message, GraphNode *node) {
+    const Request *work = node->work ? &node->work->request : &(Request){0};
+    bool is_staged_copy = work->call == CALL_GRAPH_LAUNCH && work->size;
+    if (work->call != CALL_LAUNCH && work->call != CALL_COPY && work->call != CALL_FILL && !is_staged_copy)
+        return misuse(message, CUDA_INVALID_VALUE, "only kernels, copies and fills can be disabled");
+    node->is_disabled = message->request->graph.which == DISABLE_NODE;
+    return CUDA_SUCCESS;
+}
+
+int on_graph_change(Message *message) {
+    uint32_t node = 0;
+    WorkGraph *graph = graph_of_node(message, message->request->graph.from, &node);
+    if (!graph) return CUDA_INVALID_VALUE;
+    switch (message->request->graph.which) {
+    case ADD_EDGE:
+    case REMOVE_EDGE: return change_edge(message, graph, (Edge){.from = node});
+    case REMOVE_NODE: return remove_node(message, graph, node);
+    case ENABLE_NODE:
+    case DISABLE_NODE: return switch_node(message, graph_node(graph, node));
+    default: return garbled(message);
+    }
 }

@@ -2,8 +2,6 @@
  */
 #include "host/graph.h"
 
-enum { DEEPEST_CHILD = 64 };
-
 typedef struct {
     const Message *message;
     WorkGraph *graph;
@@ -53,36 +51,54 @@ static int queue_nodes(GraphLaunch *launch) {
     const WorkGraph *graph = launch->graph;
     int status = CUDA_SUCCESS;
     for (guint i = 0; i < graph->order->len && status == CUDA_SUCCESS && !launch->message->host->end; i++) {
-        uint32_t node = g_array_index(graph->order, uint32_t, i);
-        const Stream *stream = place(launch, node);
-        if (graph->nodes->pdata[node])
-            status = serve_again(launch->message, graph->nodes->pdata[node], stream);
-        launch->ends[node] = stream->last;
+        uint32_t index = g_array_index(graph->order, uint32_t, i);
+        const GraphNode *node = graph_node(graph, index);
+        const Stream *stream = place(launch, index);
+        if (node->work && node->work->handle && !node->is_disabled)
+            status = serve_again(launch->message, node->work, stream);
+        launch->ends[index] = stream->last;
     }
     return status;
 }
 
 /* Launches of one graph run one after another, whatever their streams. */
-int on_graph_launch(Message *message) {
-    WorkGraph *graph = graph_of(message, message->request->graph.from);
-    if (!graph) return CUDA_INVALID_VALUE;
-    if (!graph->order) return misuse(message, CUDA_INVALID_VALUE, "the graph has not been instantiated");
-    Stream *stream = stream_of(message, message->request->graph.to);
-    if (!stream) return CUDA_INVALID_HANDLE;
-    if (capture_takes(message, on_graph_launch)) return CUDA_SUCCESS;
-    if (message->host->graph_depth == DEEPEST_CHILD) {
-        host_stop(message->host, HOST_UNSUPPORTED, "graphs are nested more than %d deep", DEEPEST_CHILD);
-        return CUDA_SUCCESS;
-    }
+int graph_queue(const Message *message, WorkGraph *graph, Stream *stream) {
     if (!graph->branches) graph->branches = g_ptr_array_new();
     message->host->spent += graph->nodes->len + graph->edges->len;
+    stream_wait_for(message, stream, graph->last_launch);
+    if (!graph->depth) conditions_reset(message, graph, stream);
     g_autofree Work **ends = g_new(Work *, graph->nodes->len);
-    GraphLaunch launch = {message, graph, stream_wait_for(message, stream, graph->last_launch), ends, 0};
-    message->host->graph_depth++;
+    GraphLaunch launch = {message, graph, stream->last, ends, 0};
     int status = queue_nodes(&launch);
-    message->host->graph_depth--;
     for (guint i = 0; i < launch.branches; i++)
         stream_wait_for(message, stream, ((Stream *)graph->branches->pdata[i])->last);
     graph->last_launch = stream->last;
     return status;
+}
+
+static int launch_child(Message *message) {
+    return graph_queue(message, graph_of(message, message->request->graph.from),
+                       stream_of(message, message->request->graph.to));
+}
+
+static int embed(const Message *message, const Stream *stream) {
+    Request request = *message->request;
+    bool is_captured = request.graph.to < PROTOCOL_GRAPH_UNIT;
+    const WorkGraph *parent = is_captured ? stream->frontier.graph : graph_of(message, request.graph.to);
+    int status = graph_copy_child(message, parent, &request.graph.from);
+    Message with_copy = *message;
+    with_copy.request = &request;
+    if (status == CUDA_SUCCESS) capture_takes(&with_copy, launch_child);
+    return status;
+}
+
+int on_graph_launch(Message *message) {
+    WorkGraph *graph = graph_of(message, message->request->graph.from);
+    if (!graph) return CUDA_INVALID_VALUE;
+    Stream *stream = stream_of(message, message->request->graph.to);
+    if (!stream) return CUDA_INVALID_HANDLE;
+    if (goes_into_graph(message, message->request->graph.to)) return embed(message, stream);
+    if (!graph->order || graph->depth)
+        return misuse(message, CUDA_INVALID_VALUE, "the graph has not been instantiated");
+    return graph_queue(message, graph, stream);
 }

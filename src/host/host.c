@@ -59,6 +59,7 @@ static void make_containers(Host *host) {
     g_array_set_clear_func(host->misuses, clear_misuse);
     host->refused = g_hash_table_new(NULL, NULL);
     host->kept_strings = g_hash_table_new(NULL, NULL);
+    host->conditions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     host->buffers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)buffer_free);
     host->site_numbers = g_hash_table_new(g_bytes_hash, g_bytes_equal);
     host->probe.sightings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -90,8 +91,8 @@ void host_free(Host *host) {
     device_free(host->device);
     for (uint32_t i = 0; i < host->config.module->function_count; i++)
         g_clear_pointer(&host->kernels[i].loads_after, g_ptr_array_unref);
-    GHashTable *tables[] = {host->refused, host->kept_strings, host->buffers, host->site_numbers,
-                            host->probe.sightings};
+    GHashTable *tables[] = {host->refused,      host->kept_strings, host->buffers,
+                            host->site_numbers, host->conditions,   host->probe.sightings};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) g_hash_table_unref(tables[i]);
     GPtrArray *lists[] = {host->threads,  host->streams,  host->works,  host->sites,
                           host->live,     host->blocking, host->ready,  host->running,

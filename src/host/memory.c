@@ -65,6 +65,14 @@ static void mark_allocation(const Message *message, uint64_t base, uint64_t size
     work_submit(message->host, mark);
 }
 
+/* The memory is there for every launch, so the node only keeps its place and its address. */
+static void make_allocation_node(Message message, uint64_t base) {
+    Request request = *message.request;
+    request.memory.address = base;
+    message.request = &request;
+    capture_takes(&message, NULL);
+}
+
 static int allocate(const Message *message, Memory kind, uint64_t size, uint64_t registered) {
     Host *host = message->host;
     uint64_t stream = message->request->memory.stream;
@@ -80,6 +88,7 @@ static int allocate(const Message *message, Memory kind, uint64_t size, uint64_t
     buffer.of_stream = stream != 0;
     buffer_add(host, base, buffer);
     if (stream && !buffer.of_graph) mark_allocation(message, base, size);
+    if (buffer.of_graph && kind == MEMORY_DEVICE) make_allocation_node(*message, base);
     host->allocated += size;
     message->thread->reply.values[0] = base;
     message->thread->reply.values[1] = buffer.offset;
@@ -99,6 +108,17 @@ int on_allocate(Message *message) {
     int status = allocate(message, kind, request->memory.size, registered);
     if (!request->memory.stream) thread_await_kernels_softly(message->host, message->thread);
     return status;
+}
+
+uint64_t memory_word_for_graph(const Message *message) {
+    uint64_t base = device_allocate(message->host->device, sizeof(uint32_t), NULL, message->site);
+    if (!base) {
+        refuse(message, sizeof(uint32_t));
+        return 0;
+    }
+    buffer_add(message->host, base, (Buffer){.kind = MEMORY_DEVICE, .of_graph = true});
+    device_fill(message->host->device, base, 0, sizeof(uint32_t));
+    return base;
 }
 
 void memory_release(Host *host, uint64_t base) {
@@ -132,7 +152,11 @@ int on_free(Message *message) {
     if (!address) return CUDA_SUCCESS;
     const char *why = why_not_freeable(host, address, message->request->memory.kind);
     if (why) return misuse(message, CUDA_INVALID_VALUE, "%s", why);
-    if (buffer_at(host, address)->of_graph) return CUDA_SUCCESS;
+    if (buffer_at(host, address)->of_graph) {
+        if (message->request->memory.stream && stream_of(message, message->request->memory.stream))
+            capture_takes(message, NULL);
+        return CUDA_SUCCESS;
+    }
     buffer_at(host, address)->freed_at = message->site;
     if (!message->request->memory.stream) {
         memory_release(host, address);

@@ -1,4 +1,4 @@
-/* Races that a copy, a fill or an allocation in a stream is part of. Of a 2-D one, only the first row counts.
+/* Races that a copy, a fill or an allocation in a stream is part of. Only its first row counts.
  */
 #include "host/state.h"
 

@@ -62,10 +62,10 @@ typedef enum {
     CALL_POINTER,       /* memory; returns the Memory kind, and the bytes in use on the device */
     CALL_CHECK_COPY,    /* copy; says whether it would be accepted, and returns whether into a graph */
     CALL_COPY,          /* copy; pageable bytes follow it, or its reply; returns its number */
-    CALL_FILL,          /* copy; `from` is the byte */
+    CALL_FILL,          /* copy; `from` is the element, and `direction` its size */
     CALL_STREAM_CREATE, /* queue; returns the handle */
     CALL_STREAM_DESTROY,
-    CALL_STREAM_INFO, /* returns the flags, the priority, whether it is capturing, and its own handle */
+    CALL_STREAM_INFO, /* returns the flags, the priority, the graph that it captures, and its own handle */
     CALL_STREAM_SYNC,
     CALL_STREAM_QUERY,
     CALL_STREAM_WAIT,
@@ -75,16 +75,24 @@ typedef enum {
     CALL_EVENT_RECORD,
     CALL_EVENT_SYNC,
     CALL_EVENT_QUERY,
-    CALL_EVENT_TIME,    /* returns when it happened */
-    CALL_HOST_FUNCTION, /* callback */
-    CALL_CAPTURE_BEGIN, /* queue; `flags` is the mode */
-    CALL_CAPTURE_END,   /* queue; returns the graph */
-    CALL_GRAPH_CREATE,  /* graph: a copy of `from`, if that is given; returns the handle */
-    CALL_GRAPH_UPDATE,  /* graph: `to` takes the work of `from` */
-    CALL_GRAPH_DESTROY, /* graph: `from` */
-    CALL_GRAPH_GROW,    /* graph: gives `from` an empty node, if `grows`; returns how many it then has */
-    CALL_GRAPH_EDGE,    /* graph: between two nodes */
-    CALL_GRAPH_LAUNCH,  /* graph: `from`, in the stream `to`; it `grows` that one's graph as a child */
+    CALL_EVENT_TIME,     /* returns when it happened */
+    CALL_HOST_FUNCTION,  /* callback */
+    CALL_CAPTURE_BEGIN,  /* queue; `flags` is the mode, and `event` the graph to add to, or 0 */
+    CALL_CAPTURE_END,    /* queue; returns the graph */
+    CALL_CAPTURE_FOLLOW, /* queue; its next work follows the node `event` too or, with none, nothing at all */
+    CALL_CAPTURE_MODE,   /* value: the thread's own mode; returns the one that it had */
+    CALL_GRAPH_CREATE,   /* graph: a copy of `from`, if that is given; returns the handle */
+    CALL_GRAPH_UPDATE,   /* graph: `to` takes the work of `from` */
+    CALL_GRAPH_DESTROY,  /* graph: `from` */
+    CALL_GRAPH_GROW,     /* graph: gives `from` an empty node, if `grows`; returns how many it then has */
+    CALL_GRAPH_CHANGE,   /* graph: a GraphChange, to the node `from` or its edge to `to` */
+    CALL_GRAPH_LIST, /* graph: a GraphList of `from`; returns the first `to` nodes, and how many there are */
+    CALL_GRAPH_NODE, /* graph: `from`; returns whether it is disabled, and its request, or that one's bytes if
+                        `grows` */
+    CALL_GRAPH_FIND, /* graph: returns what the node `from` has become in `to`, a copy of its graph */
+    CALL_GRAPH_LAUNCH,     /* graph: `from`, in the stream `to`; it `grows` that one's graph as a child */
+    CALL_CONDITION_CREATE, /* graph: for `from`, with the default `to` if it `grows`; returns its address */
+    CALL_CONDITION,        /* condition; returns the first body, which the others follow */
     CALL_COUNT,
 } Call;
 
@@ -127,6 +135,22 @@ typedef enum { HURRY_NOT, HURRY_TO_LIMITS, HURRY_BLINDLY, HURRY_BY_FORCE } Hurry
 
 typedef enum { MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_DEVICE, MEMORY_MANAGED, MEMORY_REGISTERED } Memory;
 
+typedef enum { ADD_EDGE, REMOVE_EDGE, REMOVE_NODE, ENABLE_NODE, DISABLE_NODE } GraphChange;
+
+/* The first four are of a graph, the next two of a node, and the last of a stream that is being captured. */
+typedef enum {
+    ALL_NODES,
+    ROOT_NODES,
+    EDGE_STARTS,
+    EDGE_ENDS,
+    NODES_BEFORE,
+    NODES_AFTER,
+    LAST_CAPTURED
+} GraphList;
+
+/* As CUDA numbers them. */
+typedef enum { CONDITION_IF, CONDITION_WHILE, CONDITION_SWITCH } ConditionKind;
+
 typedef enum { STOP_SIGNAL, STOP_UNSUPPORTED, STOP_PROCESS, STOP_TIME } Stop;
 
 /* The values of cudaStream_t and cudaError_t that both sides use. */
@@ -151,6 +175,7 @@ typedef enum {
     CUDA_NOT_REGISTERED = 713,
     CUDA_COOPERATIVE_TOO_LARGE = 720,
     CUDA_NOT_PERMITTED = 800,
+    CUDA_NOT_SUPPORTED = 801,
     CUDA_CAPTURE_UNSUPPORTED = 900,
     CUDA_CAPTURE_MERGE = 902,
     CUDA_CAPTURE_UNMATCHED = 903,
@@ -166,7 +191,27 @@ enum { COPY_HOST_TO_HOST, COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICE, COPY_INF
 typedef struct {
     uint64_t to, from, to_pitch, from_pitch, width, height, stream;
     uint32_t direction, asynchronous;
+    /* In three dimensions, `height` counts the rows of all slices, and so many bytes are skipped after each.
+     */
+    uint64_t slice_rows, to_gap, from_gap;
 } ProtocolCopy;
+
+static inline uint64_t copy_slice_of(const ProtocolCopy *copy, uint64_t row) {
+    return copy->slice_rows ? row / copy->slice_rows : 0;
+}
+
+static inline uint64_t copy_row_to(const ProtocolCopy *copy, uint64_t row) {
+    return copy->to + row * copy->to_pitch + copy_slice_of(copy, row) * copy->to_gap;
+}
+
+static inline uint64_t copy_row_from(const ProtocolCopy *copy, uint64_t row) {
+    return copy->from + row * copy->from_pitch + copy_slice_of(copy, row) * copy->from_gap;
+}
+
+typedef struct {
+    uint64_t address, bodies, stream;
+    uint32_t kind, count;
+} ProtocolCondition;
 
 typedef struct {
     uint32_t kernel, grid[3], block[3];
@@ -214,8 +259,9 @@ typedef struct {
         } race;
         struct {
             uint64_t from, to;
-            uint32_t executable, grows;
+            uint32_t executable, grows, which;
         } graph;
+        ProtocolCondition condition;
         ProtocolCopy copy;
         ProtocolLaunch launch;
     };

@@ -116,12 +116,19 @@ static const Service SERVICES[CALL_COUNT] = {
     [CALL_HOST_FUNCTION] = {.handle = on_host_function},
     [CALL_CAPTURE_BEGIN] = {.handle = on_capture_begin},
     [CALL_CAPTURE_END] = {.handle = on_capture_end},
+    [CALL_CAPTURE_FOLLOW] = {.handle = on_capture_follow, .private = true},
+    [CALL_CAPTURE_MODE] = {.handle = on_capture_mode, .private = true},
     [CALL_GRAPH_CREATE] = {.handle = on_graph_create, .private = true},
     [CALL_GRAPH_UPDATE] = {.handle = on_graph_update},
     [CALL_GRAPH_DESTROY] = {.handle = on_graph_destroy},
     [CALL_GRAPH_GROW] = {.handle = on_graph_grow, .private = true},
-    [CALL_GRAPH_EDGE] = {.handle = on_graph_edge, .private = true},
-    [CALL_GRAPH_LAUNCH] = {.handle = on_graph_launch},
+    [CALL_GRAPH_CHANGE] = {.handle = on_graph_change, .private = true},
+    [CALL_GRAPH_LIST] = {.handle = on_graph_list, .private = true},
+    [CALL_GRAPH_NODE] = {.handle = on_graph_node, .private = true},
+    [CALL_GRAPH_FIND] = {.handle = on_graph_find, .private = true},
+    [CALL_GRAPH_LAUNCH] = {.handle = on_graph_launch, .most_bytes = sizeof(Request)},
+    [CALL_CONDITION_CREATE] = {.handle = on_condition_create, .private = true},
+    [CALL_CONDITION] = {.handle = on_condition, .private = true},
 };
 
 static const char *name_of(Host *host, const Request *request) {

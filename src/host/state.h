@@ -19,6 +19,7 @@ typedef struct WorkGraph WorkGraph;
 typedef struct {
     WorkGraph *graph;
     GHashTable *nodes;
+    uint32_t capture; /* of that graph, which may be added to again and again */
 } Frontier;
 
 /* A set of work that is known to be finished: all up to `floor`, and in each stream all up to its entry. */
@@ -45,7 +46,7 @@ typedef struct {
     Frontier frontier;
 } Event;
 
-typedef enum { NEED_STREAM, NEED_DEFAULT_STREAM, NEED_EVENT, NEED_LOAD } NeedKind;
+typedef enum { NEED_STREAM, NEED_DEFAULT_STREAM, NEED_EVENT, NEED_LOAD, NEED_BODY } NeedKind;
 
 typedef struct {
     Work *work;
@@ -53,7 +54,16 @@ typedef struct {
 } Need;
 
 /* The last two take no time, and finish as soon as they may. */
-typedef enum { WORK_KERNEL, WORK_COPY, WORK_FILL, WORK_FREE, WORK_FUNCTION, WORK_RECORD, WORK_WAIT } WorkKind;
+typedef enum {
+    WORK_KERNEL,
+    WORK_COPY,
+    WORK_FILL,
+    WORK_FREE,
+    WORK_FUNCTION,
+    WORK_CONDITION,
+    WORK_RECORD,
+    WORK_WAIT
+} WorkKind;
 typedef enum { WORK_QUEUED, WORK_READY, WORK_RUNNING, WORK_DONE } WorkState;
 
 struct Work {
@@ -70,7 +80,8 @@ struct Work {
     uint64_t carried;   /* bytes that came with it */
     uint64_t arguments; /* of a kernel: their hash */
     uint32_t unmet;
-    Clock after; /* what is ordered before it */
+    Clock after;          /* what is ordered before it */
+    bool after_has_grown; /* since it was queued, by work that a conditional node chose to run */
     bool may_overlap;
     bool is_staged; /* a copy whose call may return while the bytes are still on their way to the device */
     uint64_t ready_step, finished_at;
@@ -80,6 +91,12 @@ struct Work {
         ProtocolCopy copy;
         uint64_t address;
         uint64_t words[4];
+        struct {
+            ProtocolCondition node;
+            uint32_t heard; /* these two as the host had them at the launch */
+            bool in_learner;
+            bool is_over;
+        } condition;
     };
 };
 
@@ -125,6 +142,7 @@ typedef struct {
     uint8_t *result; /* reply.size bytes */
     GArray *holds;   /* of Hold, oldest first */
     Stream *own_stream;
+    uint32_t capture_mode;
     bool has_just_unlocked; /* and has queued no work since */
     Work *function;         /* the host function that it is running */
 
@@ -233,7 +251,7 @@ struct Host {
     GArray *events;
     GPtrArray *graphs, *captures; /* the latter are those being captured */
     uint64_t graph_parts;
-    uint32_t graph_depth; /* of children, in the launch that is being queued */
+    GHashTable *conditions; /* of graphs, by address */
     GPtrArray *works, *ready, *running, *launches;
     uint32_t unfinished;
     uint64_t carried; /* by all unfinished work */
@@ -379,6 +397,8 @@ Handler on_stream_create, on_stream_destroy, on_stream_info, on_stream_sync, on_
 /* memory.c */
 Buffer *buffer_at(Host *host, uint64_t address); /* of a live allocation or variable, or NULL */
 void buffer_free(Buffer *buffer);
+/* Four bytes of zeros that are never freed; 0 if there is no room. */
+uint64_t memory_word_for_graph(const Message *message);
 void memory_release(Host *host, uint64_t base);
 Handler on_allocate, on_free, on_pointer, on_find_variable, on_touched, on_name;
 

@@ -91,7 +91,8 @@ int on_stream_info(Message *message) {
     if (!stream) return CUDA_INVALID_HANDLE;
     message->thread->reply.values[0] = stream->flags;
     message->thread->reply.values[1] = (uint64_t)stream->priority;
-    message->thread->reply.values[2] = frontier_is_live(&stream->frontier);
+    message->thread->reply.values[2] =
+        frontier_is_live(&stream->frontier) ? stream->frontier.graph->handle : 0;
     message->thread->reply.values[3] = stream_handle(stream);
     return CUDA_SUCCESS;
 }

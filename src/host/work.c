@@ -1,5 +1,5 @@
 /* Work in streams: what each piece must wait for, starting and finishing it, and threads that wait for it. */
-#include "host/state.h"
+#include "host/graph.h"
 
 enum { WORK_LIMIT = 1 << 20 }; /* all of it is remembered, at a few hundred bytes each */
 
@@ -169,6 +169,10 @@ static void mark_done(Host *host, Work *work, GQueue *instant) {
     tell_work(host, HOST_WORK_FINISHED, work);
     for (guint i = 0; work->dependents && i < work->dependents->len; i++) {
         Work *next = work->dependents->pdata[i];
+        if (work->after_has_grown && clock_covers(&next->after, work)) {
+            clock_join(host, &next->after, &work->after);
+            next->after_has_grown = true;
+        }
         if (--next->unmet || next->state != WORK_QUEUED) continue;
         if (takes_no_time(next))
             g_queue_push_tail(instant, next);
@@ -218,6 +222,7 @@ void work_start(Host *host, Work *work) {
         start_kernel(host, work);
         return;
     }
+    if (work->kind == WORK_CONDITION && condition_queues_a_body(host, work)) return;
     tell_work(host, HOST_WORK_STARTED, work);
     if (work->kind == WORK_FUNCTION && !host->gone) {
         start_function(host, work);

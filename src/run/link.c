@@ -9,6 +9,13 @@ static const char MISSING_CALL[] = "undefined reference to "
                                    "[`']((?:__cuda|cuda|cu[A-Z]|cublas|cufft|curand|cusolver|cusparse|cudnn|"
                                    "nccl|nvrtc|nvml|npp|GOMP_|omp_|__tsan_)\\w*)'";
 
+/* Those whose parameters differ in CUDA 12; see cudart/cuda_12.c. */
+static const char CUDA_12_FORMS[] =
+    "-Wl,--wrap=cudaGraphAddNode,--wrap=cudaGraphAddDependencies,--wrap=cudaGraphRemoveDependencies,"
+    "--wrap=cudaGraphGetEdges,--wrap=cudaGraphNodeGetDependencies,--wrap=cudaGraphNodeGetDependentNodes,"
+    "--wrap=cudaStreamUpdateCaptureDependencies,--wrap=cudaStreamUpdateCaptureDependencies_ptsz,"
+    "--wrap=cudaMemcpyBatchAsync,--wrap=cudaMemcpyBatchAsync_ptsz";
+
 typedef struct {
     Workbench bench;
     const Unit *units;
@@ -68,6 +75,7 @@ static void add_user_libraries(const Link *link, GStrvBuilder *command) {
 static void add_stand_in(const Link *link, GStrvBuilder *command) {
     g_strv_builder_add_many(command, "-no-pie", "-Wl,-z,now", "-Wl,--whole-archive", link->runtime,
                             "-Wl,--no-whole-archive,--wrap=memcpy,--wrap=memmove,--wrap=memset", NULL);
+    if (link->bench.request->toolkit->major == 12) g_strv_builder_add(command, CUDA_12_FORMS);
     for (size_t i = 0; i < link->count; i++) {
         g_autofree char *id = unit_text(&link->units[i], UNIT_LINKED_ID);
         g_autofree char *alias =

@@ -160,6 +160,15 @@ static uint64_t run_free(const Caller *caller) {
     return 0;
 }
 
+/* The handle is the address of a word, which the node reads when its turn comes. */
+static uint64_t run_set_conditional(const Caller *caller) {
+    uint64_t address = argument(caller, 0);
+    Window window;
+    if (window_for_step(caller->step, caller->lane, address, sizeof(uint32_t), ACCESS_WRITES, &window))
+        access_commit(caller->step, caller->lane, &window, address, argument(caller, 1), sizeof(uint32_t));
+    return 0;
+}
+
 static const struct {
     const char *name;
     uint64_t (*run)(const Caller *caller);
@@ -169,6 +178,7 @@ static const struct {
     {"__assertfail", run_assert, true},
     {"malloc", run_malloc, false},
     {"free", run_free, false},
+    {"cudaGraphSetConditional", run_set_conditional, false},
 };
 
 void execute_builtin(const Step *step, const PtxFunction *callee, const PtxCall *call) {

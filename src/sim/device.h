@@ -62,7 +62,8 @@ AllocationUse device_allocation_use(const Device *device, uint64_t base);
 /* Each is false, and does nothing, unless the range lies within one allocation. */
 bool device_write(Device *device, uint64_t address, const void *bytes, uint64_t size);
 bool device_read(Device *device, uint64_t address, void *bytes, uint64_t size);
-bool device_fill(Device *device, uint64_t address, uint8_t byte, uint64_t size);
+/* Repeats the four bytes of `pattern`. */
+bool device_fill(Device *device, uint64_t address, uint32_t pattern, uint64_t size);
 bool device_copy(Device *device, uint64_t to, uint64_t from, uint64_t size);
 
 typedef struct {

@@ -11,7 +11,7 @@ void execute_turn(Device *device, Warp *warp, Group *group);
 Group *execute_call(const Step *whole);
 Group *execute_return(const Step *step);
 
-/* A function that the module only declares: vprintf, malloc, free or __assertfail. */
+/* A function that the module only declares, such as vprintf or malloc. */
 void execute_builtin(const Step *step, const PtxFunction *callee, const PtxCall *call);
 void execute_special(const Step *step);
 

@@ -175,11 +175,14 @@ bool device_write(Device *device, uint64_t address, const void *bytes, uint64_t 
     return to;
 }
 
-bool device_fill(Device *device, uint64_t address, uint8_t byte, uint64_t size) {
+bool device_fill(Device *device, uint64_t address, uint32_t pattern, uint64_t size) {
     uint8_t *to = host_writes(device, address, size);
-    if (to) memset(to, byte, size);
-    if (to) handover_bytes(device, &byte, 1);
-    return to;
+    if (!to) return false;
+    memcpy(to, &pattern, MIN(size, sizeof pattern));
+    for (uint64_t done = sizeof pattern; done < size; done *= 2)
+        memcpy(to + done, to, MIN(done, size - done));
+    handover_bytes(device, &pattern, pattern == (pattern >> 8 | pattern << 24) ? 1 : sizeof pattern);
+    return true;
 }
 
 bool device_read(Device *device, uint64_t address, void *bytes, uint64_t size) {

@@ -1,6 +1,6 @@
 // Stream capture and graphs. Each scenario checks what its calls return, so tests/gpu/scenarios.sh can run it
 // too.
-#include "scenario.h"
+#include "graphs.h"
 
 __global__ void scale_and_add(int *cell, int factor, int term) {
     *cell = *cell * factor + term; // @branches_race
@@ -12,52 +12,6 @@ __global__ void add_two(const int *cells, int *sum) {
 
 __global__ void await(int *flag) {
     while (!atomicAdd(flag, 0)) continue; // @waits_for_a_later_node
-}
-
-static int *cells, *pinned;
-static cudaStream_t origin, side;
-static cudaEvent_t event;
-
-static void prepare() {
-    OK(cudaMalloc(&cells, 4 * sizeof *cells));
-    OK(cudaMemset(cells, 0, 4 * sizeof *cells));
-    OK(cudaMallocHost(&pinned, 4 * sizeof *pinned));
-    OK(cudaStreamCreate(&origin));
-    OK(cudaStreamCreate(&side));
-    OK(cudaEventCreate(&event));
-    OK(cudaDeviceSynchronize());
-}
-
-static void begin() {
-    OK(cudaStreamBeginCapture(origin, cudaStreamCaptureModeGlobal));
-}
-
-static void follow(cudaStream_t later, cudaStream_t earlier) {
-    OK(cudaEventRecord(event, earlier));
-    OK(cudaStreamWaitEvent(later, event));
-}
-
-static cudaGraph_t end() {
-    cudaGraph_t graph;
-    OK(cudaStreamEndCapture(origin, &graph));
-    return graph;
-}
-
-static cudaGraphExec_t instantiate(cudaGraph_t graph) {
-    cudaGraphExec_t executable;
-    OK(cudaGraphInstantiate(&executable, graph));
-    OK(cudaGraphDestroy(graph));
-    return executable;
-}
-
-static int cell(int index) {
-    int value;
-    OK(cudaMemcpy(&value, cells + index, sizeof value, cudaMemcpyDeviceToHost));
-    return value;
-}
-
-static void double_it(void *value) {
-    *(int *)value *= 2;
 }
 
 // expect: pass

@@ -384,3 +384,62 @@ SCENARIO(detached_tasks) {
 SCENARIO(event_never_fulfilled) {
     square_in_a_detached_task(2, false);
 }
+
+// expect: pass
+SCENARIO(wavefront_by_doacross) {
+    int paths[6][5], chain[9] = {1};
+    for (auto &row : paths)
+        for (int &cell : row) cell = 1;
+#pragma omp parallel
+    {
+#pragma omp for ordered(2)
+        for (int i = 1; i < 6; i++)
+            for (int j = 1; j < 5; j++) {
+#pragma omp ordered depend(sink : i - 1, j) depend(sink : i, j - 1)
+                paths[i][j] = paths[i - 1][j] + paths[i][j - 1];
+#pragma omp ordered depend(source)
+            }
+#pragma omp for ordered(1) schedule(dynamic, 2)
+        for (size_t i = 1; i < (size_t)paths[1][4] + 4; i++) {
+#pragma omp ordered depend(sink : i - 1)
+            chain[i] = 2 * chain[i - 1];
+#pragma omp ordered depend(source)
+        }
+    }
+    REQUIRE(paths[5][4] == 126 && chain[8] == 256);
+}
+
+// expect: fail host-deadlock
+SCENARIO(doacross_under_a_lock) {
+    int chain[5] = {1};
+    omp_lock_t lock;
+    omp_init_lock(&lock);
+#pragma omp parallel for ordered(1)
+    for (int i = 1; i < 5; i++) {
+        omp_set_lock(&lock); // @doacross_under_a_lock
+#pragma omp ordered depend(sink : i - 1)
+        chain[i] = 2 * chain[i - 1];
+#pragma omp ordered depend(source)
+        omp_unset_lock(&lock);
+    }
+}
+
+// expect: pass
+SCENARIO(scan_and_reduction_over_tasks) {
+    int running = 0, sum = 0, sums[9];
+#pragma omp parallel
+    {
+#pragma omp for reduction(inscan, + : running)
+        for (int i = 0; i < 9; i++) {
+            running += i;
+#pragma omp scan inclusive(running)
+            sums[i] = running;
+        }
+#pragma omp for reduction(task, + : sum) schedule(dynamic)
+        for (int i = 0; i < 9; i++) {
+#pragma omp task in_reduction(+ : sum)
+            sum += sums[i];
+        }
+    }
+    REQUIRE(running == 36 && sums[4] == 10 && sum == 120);
+}

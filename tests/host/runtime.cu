@@ -178,10 +178,11 @@ SCENARIO(huge_allocation) {
     cudaMalloc(&memory, 10UL << 30); // @huge_allocation
 }
 
-// expect: inconclusive unsupported cudaMalloc3D is not simulated
-SCENARIO(three_dimensions) {
-    cudaPitchedPtr volume;
-    cudaMalloc3D(&volume, {8, 8, 8}); // @three_dimensions
+// expect: inconclusive unsupported cudaMallocArray is not simulated
+SCENARIO(texture_memory) {
+    cudaArray_t array;
+    cudaChannelFormatDesc format = {};
+    cudaMallocArray(&array, &format, 8); // @texture_memory
 }
 
 // expect: fail crash cells[2], which is device memory
