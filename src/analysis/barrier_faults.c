@@ -39,8 +39,11 @@ static Finding *tell_early_exit(const Device *device, const Fault *fault) {
     finding_locate_site(finding, device, fault->actor.site,
                         "the rest of the block waits here, after %s has left", who);
     locate_parting(device, finding, fault->actor.site, fault->other.site);
-    finding_note(finding, "GPUs do not wait for threads that have left, so this is safe only if the rest "
-                          "need nothing that those would have written");
+    finding_note(finding, "%s",
+                 site_in_library(device, fault->actor.site, "cooperative_groups/details/sync.h")
+                     ? "every thread of a grid must call its sync(), even one with no work"
+                     : "GPUs do not wait for threads that have left, so this is safe only if the rest need "
+                       "nothing that those would have written");
     return finding;
 }
 

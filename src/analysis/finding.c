@@ -72,6 +72,7 @@ Finding *finding_copy(const Finding *finding) {
     copy->schedule = g_strdup(finding->schedule);
     copy->lacks_fence = finding->lacks_fence;
     copy->gave_up = finding->gave_up;
+    copy->is_stale = finding->is_stale;
     copy->may_be_handled = finding->may_be_handled;
     copy->lesson = g_strdup(finding->lesson);
     copy->ptx = g_strdup(finding->ptx);
@@ -164,12 +165,14 @@ bool findings_alike(const Finding *a, const Finding *b) {
     return lines_within(a, b) || lines_within(b, a);
 }
 
-/* Causes come before what may be their effects. */
+/* Causes come before what may be their effects. Harm that needs no stale value has some other cause than the
+ * missing fence, and may be all that is wrong. */
 static int weight(const Finding *finding) {
     if (finding->severity == SEVERITY_WARNING) return 0;
-    if (finding->hangs) return 6;
-    if (finding->kind == KIND_WRONG_RESULT) return 1 + finding->gave_up;
-    return finding->kind < KIND_DATA_RACE || finding->kind == KIND_API_MISUSE ? 5 : 3 + finding->gave_up;
+    if (finding->hangs) return 7;
+    if (finding->is_stale) return 1;
+    if (finding->kind == KIND_WRONG_RESULT) return 2 + finding->gave_up;
+    return finding->kind < KIND_DATA_RACE || finding->kind == KIND_API_MISUSE ? 6 : 4 + finding->gave_up;
 }
 
 void findings_add(GPtrArray *findings, Finding *finding) {

@@ -51,6 +51,9 @@ typedef struct {
     bool lacks_fence;    /* of a race: the threads did wait for each other */
     bool gave_up;        /* it came after a wait had run into its limit */
     bool may_be_handled; /* a refused call that a program can fairly try, and then do without */
+    bool is_too_wide;    /* a launch was refused for the size of its blocks */
+    bool is_stale;       /* it took a stale value to do the harm */
+    uint32_t launch;     /* 1 + that of a library's kernel, in which no line is the user's; or 0 */
     char *message;
     char *schedule;    /* the first that showed it, or NULL */
     GArray *locations; /* of Location; the first is the headline's, and a race's first two are its accesses */

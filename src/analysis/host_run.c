@@ -12,6 +12,7 @@ static void explain_misuses(const Host *host, GPtrArray *findings) {
         Finding *finding = finding_new(KIND_API_MISUSE, misuse->is_error ? SEVERITY_ERROR : SEVERITY_WARNING,
                                        "%s", misuse->message);
         finding->may_be_handled = misuse->is_no_room;
+        finding->is_too_wide = misuse->is_too_wide;
         locate_site(finding, host, misuse->site, "%s", "");
         findings_add(findings, finding);
     }
@@ -202,6 +203,15 @@ static void locate_free(const Host *host, GPtrArray *findings) {
     }
 }
 
+static void locate_launches(const Host *host, GPtrArray *findings) {
+    for (guint i = 0; i < findings->len; i++) {
+        Finding *finding = findings->pdata[i];
+        if (finding->launch)
+            locate_site(finding, host, ((Work *)host->launches->pdata[finding->launch - 1])->site,
+                        "the kernel is launched from here");
+    }
+}
+
 static bool has_anything_to_say(const Host *host) {
     g_autoptr(GPtrArray) trial = findings_new();
     if (host->end != HOST_EXITED || host->reliances->len || host->races->len) return true;
@@ -215,6 +225,7 @@ bool explain_run(const Host *host, const GArray *rescues, GPtrArray *findings) {
         name_allocations(host);
         supported = explain_faults(host->device, findings);
         locate_free(host, findings);
+        locate_launches(host, findings);
     }
     explain_misuses(host, findings);
     explain_reliances(host, findings);

@@ -95,6 +95,7 @@ static bool has_raced(const Device *device, Site site) {
 static Site hoisted_load(const Device *device, const Context *context, const PtxLoop *loop) {
     for (uint32_t i = only_waits(context->function, loop) ? loop->hoisted_load_count : 0; i-- > 0;) {
         Site site = context->first_site + loop->hoisted_loads[i];
+        if (site_instr(&device->contexts, site)->order != PTX_WEAK) continue;
         if (has_raced(device, site) || loop_has_line(device, context, loop, site)) return site;
     }
     return 0;
@@ -125,6 +126,12 @@ static Finding *tell_stale(const Waits *waits, const Waiter *waiter, Site load, 
     return finding;
 }
 
+static bool tests_an_old_poll(const Context *context, const PtxLoop *loop) {
+    for (uint32_t i = only_waits(context->function, loop) ? loop->hoisted_load_count : 0; i-- > 0;)
+        if (context->function->code[loop->hoisted_loads[i]].order != PTX_WEAK) return true;
+    return false;
+}
+
 static Finding *tell_endless(const Waits *waits, const Waiter *waiter, const Context *context,
                              const PtxLoop *loop, const char *who) {
     const Device *device = waits->device;
@@ -141,6 +148,9 @@ static Finding *tell_endless(const Waits *waits, const Waiter *waiter, const Con
             finding, device_site_line(device, waiter->site), "%s holds %s each time%s", name, value,
             waiter->poll->swapped ? ": the swap succeeds, and the loop goes round again all the same" : "");
     }
+    if (loop && tests_an_old_poll(context, loop))
+        finding_note(finding, "it tests a value that was read once, before the loop. If your source reads it "
+                              "inside, with `asm`, the compiler has moved that out: write `asm volatile`");
     if (!finding_has_line(finding, device_site_line(device, head)))
         finding_locate(finding, device_site_line(device, head), "each pass starts here");
     finding_edge(finding, who, "goes round", "the same loop");

@@ -90,16 +90,37 @@ static bool is_invalidation(const Device *device, Site site) {
            site_in_library(device, site, "pipeline");
 }
 
+uint32_t race_library_launch(const Device *device, const Fault *fault) {
+    uint32_t launch = thread_block(device, fault->actor.thread)->launch;
+    bool has_lines =
+        device_site_line(device, fault->actor.site).file || device_site_line(device, fault->other.site).file;
+    bool is_librarys =
+        site_in_library(device, fault->actor.site, "") && site_in_library(device, fault->other.site, "");
+    return is_librarys && !has_lines && launch == thread_block(device, fault->other.thread)->launch
+               ? launch + 1
+               : 0;
+}
+
 /* Cooperative groups touch the user's data only when they copy it. */
 static bool is_group_scratch(const Device *device, Site site) {
     return site_in_library(device, site, "cooperative_groups") && !site_in_library(device, site, "async") &&
            !site_in_library(device, site, "invoke");
 }
 
+/* The user's only part in a library's kernel is to give it arrays. Overlapping ones are a fault, but not
+ * where each block writes only after it has heard from those before it, as in `thrust::unique`. */
+static bool is_inside_an_algorithm(const Device *device, const Fault *fault) {
+    uint32_t launch = race_library_launch(device, fault);
+    bool is_read_too = !(fault->found & fault->wanted & ACCESS_WRITES);
+    return launch && (is_shared_address(fault->address) ||
+                      (is_read_too && device_launch_view(device, launch - 1)->signals));
+}
+
 /* NVIDIA's headers do what works on NVIDIA's GPUs, and the user can change none of it. Tiles of several warps
  * and the end of a cuda::pipeline both take a shuffle or a match to order memory. */
 bool race_is_librarys_own(const Device *device, const Fault *fault) {
     const Actor *a = &fault->actor, *b = &fault->other;
+    if (is_inside_an_algorithm(device, fault)) return true;
     if (race_shares_temp_storage(device, fault)) return false;
     if (fault->kind == FAULT_VOLATILE)
         return !is_users_volatile(device, a->site, fault->wanted) &&

@@ -46,7 +46,10 @@ static void note_what_is_missing(const Device *device, Finding *finding, const F
     uint32_t first = thread_block(device, b)->launch, second = thread_block(device, a)->launch;
     const LaunchView *launch = device_launch_view(device, first);
 
-    if (fault->sharing == LOCK_DIFFERENT)
+    finding->launch = race_library_launch(device, fault);
+    if (finding->launch)
+        finding_note(finding, "both are in a library's kernel: do the arrays that it was given overlap?");
+    else if (fault->sharing == LOCK_DIFFERENT)
         finding_note(finding, "each holds a lock, but not the same one%s",
                      is_shared_address(fault->lock) && !same_block(a, b)
                          ? ": every block has its own copy of a lock in shared memory"
@@ -59,7 +62,7 @@ static void note_what_is_missing(const Device *device, Finding *finding, const F
                      launch->kernel->display, device_launch_view(device, second)->kernel->display);
     else if (fault->found & fault->wanted & ACCESS_STRONG)
         finding_note(finding, "an atomic at block scope is not atomic towards other blocks");
-    else if (!same_block(a, b) && device->narrow_release)
+    else if (!same_block(a, b) && device_site_line(device, device->narrow_release).file)
         finding_note(
             finding,
             "they are in different blocks, and the fence or release for line %u reaches only its own",
@@ -78,7 +81,8 @@ static void note_what_is_missing(const Device *device, Finding *finding, const F
 }
 
 static void note_missing_acquire(const Device *device, Finding *finding, const Fault *fault) {
-    if (device->narrow_acquire && !same_block(fault->actor.thread, fault->other.thread))
+    if (device_site_line(device, device->narrow_acquire).file &&
+        !same_block(fault->actor.thread, fault->other.thread))
         finding_note(finding,
                      "the writer is in another block, and the acquire or fence for line %u reaches only its "
                      "own, so it counts as none: both sides need a scope that includes the other",

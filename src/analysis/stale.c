@@ -48,7 +48,7 @@ Finding *explain_stale(const Device *device, uint64_t culprit, const Finding *ef
                   KIND_DATA_RACE, severity,
                   "a thread can go on with a stale value of %s: nothing orders the write before this read",
                   memory);
-    finding->lacks_fence = true;
+    finding->lacks_fence = finding->is_stale = true;
     finding_locate(finding, device_site_line(device, fault->actor.site),
                    "%s reads %s, and gets its old value", reader, name);
     finding_locate(finding, device_site_line(device, fault->other.site), "%s has already written it", writer);
@@ -57,5 +57,9 @@ Finding *explain_stale(const Device *device, uint64_t culprit, const Finding *ef
         finding,
         "atomic and volatile accesses to different addresses can be seen in any order: the writer needs "
         "a fence between the data and its signal, and the reader one between the signal and the data");
+    Site narrow = device->narrow_release ? device->narrow_release : device->narrow_acquire;
+    if (device_site_line(device, narrow).file)
+        finding_note(finding, "the fence for line %u reaches only its own block, so it counts as none",
+                     device_site_line(device, narrow).line);
     return finding;
 }

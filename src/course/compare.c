@@ -54,8 +54,8 @@ static char *describe(const HarnessBuffer *buffer, const uint8_t *bytes, uint64_
 
 /* Such a number means nothing to someone who does not know the filler. */
 static bool comes_from_unwritten(const HarnessBuffer *buffer, const uint8_t *bytes) {
-    enum { NEAR = 1 << 20 };
-    if (buffer->element_size != sizeof(uint32_t) || is_real(buffer)) return false;
+    enum { NEAR = 1 << 20 }; /* of a float's bits, that is within about a tenth */
+    if (buffer->element_size != sizeof(uint32_t)) return false;
     uint32_t away = (uint32_t)integer_at(bytes, sizeof away, false) - UNWRITTEN * 0x01010101U;
     return MIN(away, -away) < NEAR && (away || buffer->role != ROLE_OUTPUT);
 }

@@ -95,7 +95,7 @@ static int64_t call(Parser *parser, const char *function) {
         int64_t a = closed(parser, ","), b = closed(parser, ")");
         return g_str_equal(function, "min") ? MIN(a, b) : MAX(a, b);
     }
-    g_autofree char *buffer = name(parser);
+    g_autofree char *buffer = take(parser, ALL_MEMORY) ? g_strdup(ALL_MEMORY) : name(parser);
     need(parser, ")");
     return term(parser, function, buffer);
 }

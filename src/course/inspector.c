@@ -11,7 +11,8 @@ struct Inspector {
     GMutex lock;
     GPtrArray **broken; /* for each schedule, the rules that it broke; NULL if it did not get that far */
     uint32_t growth;
-    bool inputs_fetched, spreads_when_long;
+    int64_t block_sizes; /* in the latest run */
+    bool inputs_fetched, spreads_when_long, blocks_vary;
     GError *error;
 };
 
@@ -131,11 +132,19 @@ static bool is_genuine(Device *device, const HarnessCall *call) {
     return true;
 }
 
+static void note_block_sizes(Inspector *inspector, Observation *seen) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&inspector->lock);
+    int64_t sizes = 1 + observed(seen, BLOCK_SIZES, NULL);
+    inspector->blocks_vary |= inspector->block_sizes && inspector->block_sizes != sizes;
+    inspector->block_sizes = sizes;
+}
+
 static bool apply_rules(Inspector *inspector, uint32_t index, SimRun *run, const HarnessCall *call,
                         GError **error) {
     const Expected *expected = baseline_expected(inspector->baseline, input_at(inspector->plan, index));
     const HarnessCall *declared = outputs_call(expected->outputs, 0);
     g_autoptr(GVariant) seen = observe(run, declared);
+    note_block_sizes(inspector, seen);
     if (input_at(inspector->plan, index).is_long) {
         inspector->spreads_when_long = rules_used_blocks(inspector->plan->lesson, declared, seen);
         return true;
@@ -231,6 +240,10 @@ uint32_t inspector_growth(const Inspector *inspector) {
 
 bool inspector_saw_blocks_when_long(const Inspector *inspector) {
     return inspector->spreads_when_long;
+}
+
+bool inspector_saw_blocks_vary(const Inspector *inspector) {
+    return inspector->blocks_vary;
 }
 
 bool inspector_saw_inputs_fetched(const Inspector *inspector) {

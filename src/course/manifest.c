@@ -127,8 +127,8 @@ static char **kinds(Reader *reader, const char *key) {
 
 static void read_lesson(Reader *reader, Lesson *lesson) {
     enter(reader, "lesson",
-          (const char *[]){"format", "title", "order", "teaches", "sizes", "gpu-sizes", "long-size", "small",
-                           "answer", "reminder", NULL});
+          (const char *[]){"format", "title", "order", "teaches", "sizes", "gpu-sizes", "long-size",
+                           "huge-size", "small", "answer", "reminder", NULL});
     number(reader, "format", 1, 1, "1");
     lesson->title = string(reader, "title", "Two locks, two orders");
     lesson->order = number(reader, "order", 0, 0, "1");
@@ -138,6 +138,7 @@ static void read_lesson(Reader *reader, Lesson *lesson) {
     uint32_t first = lesson->sizes->len ? g_array_index(lesson->sizes, uint32_t, 0) : 0;
     lesson->small = number(reader, "small", 0, first, NULL);
     lesson->long_size = number(reader, "long-size", 0, 0, NULL);
+    lesson->huge_size = number(reader, "huge-size", 0, 0, NULL);
     lesson->answer = number(reader, "answer", 1, 1, "1");
     lesson->reminder = string(reader, "reminder", NULL);
 }

@@ -88,6 +88,20 @@ static void add_launch(GVariantDict *seen, const LaunchView *launch) {
     add(seen, "lone_accesses", NULL, TOTAL, launch->lone_accesses);
 }
 
+static uint64_t block_sizes(const Device *device) {
+    g_autoptr(GHashTable) largest = g_hash_table_new(NULL, NULL);
+    uint64_t total = 0;
+    const LaunchView *launch;
+    for (uint32_t i = 0; (launch = device_launch_view(device, i)); i++) {
+        size_t size = (size_t)launch->block[0] * launch->block[1] * launch->block[2] + launch->shared_bytes;
+        size_t known = GPOINTER_TO_SIZE(g_hash_table_lookup(largest, launch->kernel));
+        if (launch->is_librarys || size <= known) continue;
+        g_hash_table_insert(largest, (void *)launch->kernel, GSIZE_TO_POINTER(size));
+        total += size - known;
+    }
+    return total;
+}
+
 /* A thread whose kernels do next to nothing has no share in the work. */
 static uint32_t working_threads(const SimRun *run) {
     enum { LEAST_PART = 64 };
@@ -169,6 +183,7 @@ Observation *observe(const SimRun *run, const HarnessCall *call) {
     g_auto(GVariantDict) seen = G_VARIANT_DICT_INIT(NULL);
     for (const char *const *term = OBSERVED_OF_RUN; *term; term++) add(&seen, *term, NULL, TOTAL, 0);
     add(&seen, "size", NULL, TOTAL, call->size);
+    add(&seen, BLOCK_SIZES, NULL, TOTAL, block_sizes(run->device));
     HostCounts host = host_counts(run->host);
     add(&seen, "streams", NULL, TOTAL, host.launching_streams);
     add(&seen, "host_threads", NULL, TOTAL, working_threads(run));

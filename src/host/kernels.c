@@ -68,9 +68,14 @@ static uint32_t most_threads(const PtxFunction *function) {
     return function->max_threads ? MIN(function->max_threads, MOST_THREADS) : MOST_THREADS;
 }
 
+static bool is_too_wide(const Message *message, const PtxFunction *function, uint64_t threads) {
+    return threads > most_threads(function) ||
+           message->request->launch.shared > dynamic_shared_limit(message, function);
+}
+
 static uint32_t blocks_per_sm(const Message *message, const PtxFunction *function, uint64_t threads) {
     uint64_t shared = message->request->launch.shared;
-    if (threads > most_threads(function) || shared > dynamic_shared_limit(message, function)) return 0;
+    if (is_too_wide(message, function, threads)) return 0;
     return profile_blocks_per_sm(message->host->config.device.profile, (uint32_t)threads,
                                  function->shared_size + (uint32_t)shared);
 }
@@ -187,8 +192,13 @@ int on_launch(Message *message) {
     const PtxFunction *function = function_of(message);
     if (!function || message->request->size != parameter_bytes(function)) return garbled(message);
     Stream *stream = stream_of(message, message->request->launch.stream);
+    GArray *misuses = message->host->misuses;
+    guint earlier = misuses->len;
     int status = stream ? check_shape(message, function) : CUDA_INVALID_HANDLE;
     if (status == CUDA_SUCCESS) status = check_room(message, function);
+    if (misuses->len > earlier)
+        g_array_index(misuses, Misuse, earlier).is_too_wide =
+            is_too_wide(message, function, volume(message->request->launch.block));
     if (status == CUDA_SUCCESS && !message->host->end) queue_kernel(message, function, stream);
     return status;
 }

@@ -181,7 +181,8 @@ typedef struct {
 typedef struct {
     HostSite site;
     bool is_error;
-    bool is_no_room; /* a cooperative launch was too large */
+    bool is_no_room;  /* a cooperative launch was too large */
+    bool is_too_wide; /* a block was, in threads or in shared memory */
     char *message;
 } Misuse;
 

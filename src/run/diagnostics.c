@@ -95,6 +95,10 @@ static void note_what_is_too_new(Finding *finding) {
                      "or -arch names another. Use what that has, such as mbarrier.test_wait for try_wait, "
                      "and grid.sync() for a cluster",
                      COMPILE_DEFAULT_ARCH);
+    if (strstr(finding->message, "requires separate compilation mode"))
+        finding_note(
+            finding,
+            "launches from a kernel are not simulated, and no lesson allows them: launch from the host");
 }
 
 static void add_error(const Reader *reader, SourceLine at, const char *message) {

@@ -86,6 +86,7 @@ static bool reopen(Access *access, unsigned lane) {
     launch->polls |= strong && access->step->instr->flags & PTX_DECIDES && !is_shared_address(address);
     if (strong && access->window.region && !is_shared_address(address))
         order_hear_launches(access->step, access->window.region);
+    launch->signals |= strong && access->flags & ACCESS_WRITES && !is_shared_address(address);
     launch->writes_mapped |= tells_host;
     launch->signals_host |= tells_host && strong;
     return true;

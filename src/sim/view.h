@@ -80,6 +80,7 @@ typedef struct {
     uint32_t shared_bytes; /* of each block, static and dynamic */
     bool cooperative, finished;
     bool is_librarys;                        /* known once it has finished */
+    bool signals;                            /* it has written global memory strongly */
     bool polls, writes_mapped, signals_host; /* the last: it has written mapped memory strongly */
     uint32_t blocks_started, blocks_finished;
     /* Counted for each thread that executes one. An access that acquires or releases counts as a fence. */

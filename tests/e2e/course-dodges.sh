@@ -112,3 +112,13 @@ exits "the host may pass on what a library has computed" 0
 
 changed last-block '/receive the other/d'
 matches "the last block may not read plainly with no fence" "$status $out" '^1 .*error: [^|]*in a plain access'
+changed grid-sync 's/int blocks; .*/int blocks, threads = min(n, 1024);/; s/to += THREADS/to += blockDim.x/; s/blocks, THREADS, a/2, threads, a/'
+exits "blocks may grow with the input if they stop at a size that can be launched" 0
+changed grid-sync 's/^    cg::grid_group grid.*/& if (threadIdx.x >= n) return;/'
+has "a thread with no work is told that it must still meet the grid" "$out" "must call its sync()"
+changed stale-spin 's/while (.*) {$/int seen; do asm("ld.relaxed.gpu.s32 %0, [%1];" : "=r"(seen) : "l"(finished + item - 1)); while (seen < blocks_in_row); {/'
+has "a poll in assembly that was moved out of its loop is named" "$out" "write \`asm volatile\`"
+changed publish-with-fence 's/__threadfence()/__threadfence_block()/; s/partial\[row\] = sum/atomicExch(\&partial[row], sum)/; s/partial\[row\] + sum/atomicAdd(\&partial[row], 0.f) + sum/'
+matches "a stale value behind fences of one block is put down to their reach" "$out" "stale value of partial.*reaches only its own block"
+changed publish-with-fence 's/y\[row\] = /y[row] += /'
+has "a float that was added to the filler is known for that" "$out" "an element not yet written"

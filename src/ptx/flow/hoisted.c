@@ -35,8 +35,9 @@ static void add_entries(const Flow *flow, const PtxLoop *loop, GArray *instrs) {
     }
 }
 
-static bool is_plain_load(const PtxInstr *instr) {
-    return instr->op == PTX_LOAD && instr->order == PTX_WEAK && instr->space <= PTX_SHARED;
+/* Even an atomic one is moved, if it is written in assembly that is not volatile. */
+static bool may_be_moved(const PtxInstr *instr) {
+    return instr->op == PTX_LOAD && instr->space <= PTX_SHARED;
 }
 
 /* A bare branch to itself has no `.loc`, and would keep the line of whatever the compiler printed before it.
@@ -54,7 +55,7 @@ void flow_find_hoisted(Flow *flow, PtxLoop *loop, GArray *inputs) {
     for (guint i = 0; i < instrs->len; i++) {
         uint32_t pc = ITEMS(instrs, uint32_t)[i];
         const PtxInstr *instr = &flow->code[pc];
-        if (is_plain_load(instr)) g_array_append_val(loads, pc);
+        if (may_be_moved(instr)) g_array_append_val(loads, pc);
         for (unsigned j = 0; j < INPUT_COUNT && (instr->op == PTX_COMPUTE || instr->op == PTX_BRANCH); j++)
             if (is_value(input_of(instr, j))) add_writers(flow, loop, input_of(instr, j).index, instrs);
     }
