@@ -203,6 +203,10 @@ static void note_why_trapped(const Device *device, Finding *finding, const Fault
         finding_note(finding, "this follows a loop that waits. If the wait ran into its limit, either what "
                               "it waits for never comes, or a thread is late, as one may be by any amount. "
                               "Take the limit out, and a check tells which");
+    else if (fault->kind == FAULT_TRAP && site_in_library(device, fault->actor.site, "awbarrier"))
+        finding_note(finding,
+                     "CUDA's header traps here if the call needs a newer GPU than the code is compiled "
+                     "for. The waits on a parity need sm_90, though mbarrier.test_wait.parity does not");
     else if (fault->kind == FAULT_TRAP)
         finding_note(finding, "if you wrote no __trap(), nvcc put it in place of something undefined, such "
                               "as an atomic on a local variable");

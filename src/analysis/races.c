@@ -67,6 +67,10 @@ static void note_what_is_missing(const Device *device, Finding *finding, const F
             finding,
             "they are in different blocks, and the fence or release for line %u reaches only its own",
             device_site_line(device, device->narrow_release).line);
+    else if (!same_block(a, b) && launch->fences && launch->signals)
+        finding_note(finding, "they are in different blocks, and no fence and signal lie between them. A "
+                              "thread's signal covers another's work only if a barrier comes first, and a "
+                              "wait only the signals that it has seen");
     else if (!same_block(a, b))
         finding_note(finding, "they are in different blocks, which a barrier does not order: it takes a "
                               "release and an acquire, or the end of the kernel");

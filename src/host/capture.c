@@ -1,8 +1,5 @@
-/* Stream capture. A call that CUDA refuses during one is a misuse, which is an error, so what would become of
- * the spoilt capture is not followed. */
+/* Stream capture: beginning and ending one, and making nodes of the work that is queued meanwhile. */
 #include "host/graph.h"
-
-enum { MODE_RELAXED = 2 };
 
 uint64_t *stream_field(Request *request) {
     switch (request->call) {
@@ -22,7 +19,7 @@ uint64_t *stream_field(Request *request) {
     }
 }
 
-static uint64_t handle_in(const Message *message) {
+uint64_t stream_named(const Message *message) {
     Request request = *message->request;
     const uint64_t *field = stream_field(&request);
     return field ? *field : 0;
@@ -42,7 +39,7 @@ static void frontier_begin(Frontier *frontier, WorkGraph *graph) {
     *frontier = (Frontier){graph, g_hash_table_new(NULL, NULL), graph->capture};
 }
 
-static void frontier_join(Host *host, Frontier *frontier, const Frontier *other) {
+void frontier_join(Host *host, Frontier *frontier, const Frontier *other) {
     if (!frontier_is_live(frontier)) frontier_begin(frontier, other->graph);
     graph_count_parts(host, g_hash_table_size(other->nodes));
     GHashTableIter each;
@@ -84,7 +81,7 @@ static bool is_pageable_copy(const Request *request) {
 
 bool capture_takes(const Message *message, Handler *handle) {
     const Request *request = message->request;
-    uint64_t target = handle_in(message);
+    uint64_t target = stream_named(message);
     Frontier *frontier = &stream_of(message, target)->frontier;
     if (!goes_into_graph(message, target)) return false;
     if (is_pageable_copy(request)) {
@@ -98,93 +95,6 @@ bool capture_takes(const Message *message, Handler *handle) {
     *work = (NodeWork){*request, handle, message->site, message->name};
     memcpy(work->bytes, message->bytes, request->size + 1);
     graph_set_work(graph_node(graph, node), work);
-    return true;
-}
-
-static int wait_for_event(const Message *message, Stream *stream, const Event *event) {
-    if (!frontier_is_live(&event->frontier))
-        return event->record
-                   ? misuse(message, CUDA_CAPTURE_ISOLATION,
-                            "the stream is being captured, and the event was recorded outside the capture")
-                   : CUDA_SUCCESS;
-    if (stream->id == 0)
-        return misuse(message, CUDA_CAPTURE_UNSUPPORTED, "the default stream cannot join a capture");
-    if (frontier_is_live(&stream->frontier) && stream->frontier.graph != event->frontier.graph)
-        return misuse(message, CUDA_CAPTURE_MERGE,
-                      "the stream and the event belong to two different captures");
-    frontier_join(message->host, &stream->frontier, &event->frontier);
-    return CUDA_SUCCESS;
-}
-
-static int serve_event(const Message *message, Stream *stream, Event *event) {
-    if (message->request->call == CALL_STREAM_WAIT) return wait_for_event(message, stream, event);
-    if (message->request->call != CALL_EVENT_RECORD)
-        return misuse(message, CUDA_CAPTURED_EVENT,
-                      "the event was recorded in a capture, where it marks a place and never happens");
-    frontier_clear(&event->frontier);
-    frontier_join(message->host, &event->frontier, &stream->frontier);
-    event->record = NULL;
-    return CUDA_SUCCESS;
-}
-
-static bool captures_blocking_stream(const Host *host) {
-    for (guint i = 0; i < host->captures->len; i++)
-        if (stream_is_blocking(((WorkGraph *)host->captures->pdata[i])->origin)) return true;
-    return false;
-}
-
-/* Calls that wait, or that change what a graph might use. Only the capturing thread's are refused here. */
-static bool is_unsafe(const Message *message) {
-    Call call = message->request->call;
-    bool allocates = (call == CALL_ALLOCATE || call == CALL_FREE) && !handle_in(message);
-    allocates &= message->thread->capture_mode != MODE_RELAXED;
-    for (guint i = 0; i < message->host->captures->len; i++) {
-        const WorkGraph *graph = message->host->captures->pdata[i];
-        if (graph->capturer == message->thread &&
-            (call == CALL_DEVICE_SYNC || (allocates && !graph->is_relaxed)))
-            return true;
-    }
-    return false;
-}
-
-static bool intercept_in_stream(Message *message, int *status) {
-    Call call = message->request->call;
-    bool waits = call == CALL_STREAM_SYNC || call == CALL_STREAM_QUERY ||
-                 ((call == CALL_COPY || call == CALL_FILL) && !message->request->copy.asynchronous);
-    if (waits) {
-        *status =
-            misuse(message, CUDA_CAPTURE_UNSUPPORTED,
-                   "the stream is being captured, so its work is only recorded, and cannot be waited for");
-        return true;
-    }
-    const Buffer *freed =
-        call == CALL_FREE ? buffer_at(message->host, message->request->memory.address) : NULL;
-    bool launches = call == CALL_GRAPH_LAUNCH && !message->request->graph.grows;
-    if (!launches && (!freed || freed->of_graph)) return false;
-    host_stop(message->host, HOST_UNSUPPORTED, "%s is not simulated in a capture", message->name);
-    return true;
-}
-
-bool capture_intercepts(Message *message, int *status) {
-    if (!message->host->captures->len) return false;
-    Call call = message->request->call;
-    uint64_t handle = handle_in(message);
-    /* A flag makes a wait or a record external: a node of the graph like any other. */
-    bool has_event = (call == CALL_STREAM_WAIT || (call >= CALL_EVENT_RECORD && call <= CALL_EVENT_TIME)) &&
-                     !message->request->queue.flags;
-    Stream *stream = handle ? stream_of(message, handle) : NULL;
-    Event *event = has_event && (stream || call > CALL_EVENT_RECORD) ? event_of(message) : NULL;
-    bool in_capture = stream && frontier_is_live(&stream->frontier);
-    if (is_unsafe(message))
-        *status =
-            misuse(message, CUDA_CAPTURE_UNSUPPORTED, "it is not allowed while a stream is being captured");
-    else if (handle == STREAM_LEGACY && captures_blocking_stream(message->host))
-        *status = misuse(message, CUDA_CAPTURE_IMPLICIT,
-                         "the default stream would have to wait for a stream that is being captured");
-    else if (event && (in_capture || (call != CALL_EVENT_RECORD && frontier_is_live(&event->frontier))))
-        *status = serve_event(message, stream, event);
-    else
-        return in_capture && intercept_in_stream(message, status);
     return true;
 }
 
@@ -205,7 +115,7 @@ int on_capture_begin(Message *message) {
     graph->loose_ends = g_hash_table_new(NULL, NULL);
     graph->origin = stream;
     graph->capturer = message->thread;
-    graph->is_relaxed = message->request->queue.flags == MODE_RELAXED;
+    graph->mode = message->request->queue.flags;
     frontier_begin(&stream->frontier, graph);
     g_ptr_array_add(message->host->captures, graph);
     return CUDA_SUCCESS;

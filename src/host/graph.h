@@ -43,7 +43,7 @@ struct WorkGraph {
     Stream *origin;
     const Thread *capturer;
     uint32_t capture;
-    bool is_relaxed;
+    CaptureMode mode;
     GHashTable *loose_ends; /* captured nodes that nothing follows yet */
 
     /* If it is executable. Its edges are then sorted by `to`. */
@@ -104,12 +104,16 @@ Handler on_condition_create, on_condition;
 /* capture.c */
 bool frontier_is_live(const Frontier *frontier);
 void frontier_clear(Frontier *frontier);
+void frontier_join(Host *host, Frontier *frontier, const Frontier *other);
 /* Where a request names its stream, or NULL. */
 uint64_t *stream_field(Request *request);
+uint64_t stream_named(const Message *message); /* 0 if it names none */
 /* Whether work for this stream, which exists, would go into a graph. */
 bool goes_into_graph(const Message *message, uint64_t stream);
 /* For a checked request to queue work: true if it went into a graph instead. */
 bool capture_takes(const Message *message, Handler *handle);
-/* Serves or refuses a call that a capture bears on, and returns true; or else does nothing. */
-bool capture_intercepts(Message *message, int *status);
 Handler on_capture_begin, on_capture_end, on_capture_follow, on_capture_mode;
+
+/* capture_rules.c: serves or refuses a call that a capture bears on, and returns true; or else does nothing.
+ */
+bool capture_intercepts(Message *message, int *status);

@@ -15,6 +15,9 @@ enum { STREAM_NON_BLOCKING = 1 }; /* as a flag */
 typedef struct Work Work;
 typedef struct WorkGraph WorkGraph;
 
+/* As CUDA numbers them. */
+typedef enum { MODE_GLOBAL, MODE_THREAD_LOCAL, MODE_RELAXED } CaptureMode;
+
 /* The nodes that new work would follow, in a graph that is being captured. It means nothing afterwards. */
 typedef struct {
     WorkGraph *graph;
@@ -142,7 +145,7 @@ typedef struct {
     uint8_t *result; /* reply.size bytes */
     GArray *holds;   /* of Hold, oldest first */
     Stream *own_stream;
-    uint32_t capture_mode;
+    CaptureMode capture_mode;
     bool has_just_unlocked; /* and has queued no work since */
     Work *function;         /* the host function that it is running */
 

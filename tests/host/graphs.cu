@@ -2,6 +2,8 @@
 // too.
 #include "graphs.h"
 
+#include <thread>
+
 __global__ void scale_and_add(int *cell, int factor, int term) {
     *cell = *cell * factor + term; // @branches_race
 }
@@ -246,6 +248,7 @@ SCENARIO(allowed_beside_a_capture) {
     OK(cudaStreamBeginCapture(apart, cudaStreamCaptureModeRelaxed));
     int *more;
     OK(cudaMalloc(&more, 4));
+    OK(cudaFree(more));
     scale_and_add<<<1, 1>>>(cells, 1, 5);
     REQUIRE(cell(0) == 5);
     cudaGraph_t graph;
@@ -304,4 +307,34 @@ SCENARIO(never_joined) {
     scale_and_add<<<1, 1, 0, side>>>(cells, 1, 1);
     cudaGraph_t graph;
     REQUIRE(cudaStreamEndCapture(origin, &graph) == cudaErrorStreamCaptureUnjoined);
+}
+
+// expect: fail api-misuse not allowed while
+SCENARIO(other_stream_waited_for) {
+    prepare(), begin();
+    REQUIRE(cudaStreamSynchronize(side) == cudaErrorStreamCaptureUnsupported);
+}
+
+// expect: fail api-misuse in the global mode
+SCENARIO(other_thread_allocates) {
+    prepare(), begin();
+    std::thread([] { REQUIRE(cudaMalloc(&cells, 4) == cudaErrorStreamCaptureUnsupported); }).join();
+}
+
+// expect: fail api-misuse while the main thread captures a stream
+SCENARIO(other_thread_waits_for_the_device) {
+    prepare();
+    OK(cudaStreamBeginCapture(origin, cudaStreamCaptureModeRelaxed));
+    std::thread([] { REQUIRE(cudaDeviceSynchronize() == cudaErrorStreamCaptureUnsupported); }).join();
+}
+
+// expect: pass
+SCENARIO(other_thread_is_left_free) {
+    prepare();
+    OK(cudaStreamBeginCapture(origin, cudaStreamCaptureModeThreadLocal));
+    std::thread([] {
+        OK(cudaStreamSynchronize(side));
+        OK(cudaFree(cells));
+    }).join();
+    end();
 }
