@@ -169,6 +169,8 @@ typedef enum {
     PTX_REFILLS = 1 << 19,    /* an arrival at a cuda::barrier */
     PTX_GOES_FIRST = 1 << 20, /* lanes that stand here run before the rest of their warp */
     PTX_LIFTED = 1 << 21,     /* a branch that was a limit; see PtxModule.unlimited */
+    PTX_REDUCES = 1 << 22,    /* a subtraction that leaves src[0] % target */
+    PTX_DIVIDES = 1 << 23,    /* a step towards the multiple that such a one takes off */
 } PtxFlag;
 
 /* The registers that one call of a function sees. A constant read as a predicate is its lane 0, as a mask. */

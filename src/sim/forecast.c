@@ -1,5 +1,6 @@
 #include "sim/forecast_parts.h"
 #include "sim/spin.h"
+#include "sim/vigil.h"
 
 enum {
     MARGIN = 2, /* passes that are left for the loop to make itself */
@@ -149,12 +150,13 @@ static uint64_t rounded(const Forecast *forecast, uint64_t passes) {
 }
 
 /* A limit that is very far off may be only where a remainder would wrap round, so it is neared in steps too.
- */
+ * Epochs have been through their remainders. */
 static uint64_t passes_to_skip(const Forecast *forecast) {
     const Offer *offer = &forecast->offer;
     uint64_t most = offer->passes - MIN(offer->passes, MARGIN);
     if (offer->passes == UINT64_MAX && (!offer->counts || forecast->reach > BLIND_REACH)) return 0;
-    return most < FAR_OFF || most < forecast->reach ? most : rounded(forecast, forecast->reach);
+    bool is_sure = forecast->by_epochs && offer->passes != UINT64_MAX;
+    return is_sure || most < FAR_OFF || most < forecast->reach ? most : rounded(forecast, forecast->reach);
 }
 
 static bool leap(Device *device, Warp *warp, Forecast *forecast, LaneMask lanes) {
@@ -164,6 +166,7 @@ static bool leap(Device *device, Warp *warp, Forecast *forecast, LaneMask lanes)
     move_on(device, warp, forecast, lanes, passes);
     if (!device->gave_up.thread) device->gave_up = offer->poller;
     keep_others_out(device);
+    vigil_note_leap(device, warp);
     return true;
 }
 

@@ -145,9 +145,13 @@ static bool has_shown_all(const Device *device, const Forecast *forecast) {
     return true;
 }
 
-static bool bends_a_counter(const Forecast *forecast) {
+/* The turns of a remainder cannot be foreseen if it may be of noise. */
+static bool bends_a_counter(const Forecast *forecast, bool is_noisy) {
+    const Pass *first = &forecast->passes[0], *second = &forecast->passes[1];
     FOR_LANES(lane, forecast->lanes)
-    if (forecast->passes[0].bent.lane[lane] != forecast->passes[1].bent.lane[lane]) return true;
+    if (is_noisy ? first->bent.lane[lane] != second->bent.lane[lane]
+                 : first->warped.lane[lane] != second->warped.lane[lane])
+        return true;
     return false;
 }
 
@@ -174,11 +178,11 @@ bool forecast_make_offer(const Device *device, const Warp *warp, Forecast *forec
         !review_registers(forecast, contended, offer, &is_noisy) ||
         !review_cells(warp, forecast, contended, offer))
         return false;
-    /* What a loop has not shown may hang on any comparison, and cannot be foreseen behind a remainder. Passes
-     * by epochs have been through all its remainders. */
+    /* What a loop has not shown may hang on any comparison, and cannot be foreseen behind a hash or the like.
+     * Passes by epochs have been through all its remainders. */
     bool is_plain = has_shown_all(device, forecast);
     if (!offer->counts && is_noisy && !contended) forecast->totals = find_totals(forecast);
-    offer->passes = is_plain || !bends_a_counter(forecast) || forecast->by_epochs
+    offer->passes = is_plain || !bends_a_counter(forecast, is_noisy) || forecast->by_epochs
                         ? passes_until_a_gap_closes(forecast, is_noisy, is_plain)
                         : 0;
     return !contended || could_lose_so_often(warp, forecast);

@@ -19,6 +19,7 @@ typedef struct {
     PtxRow trails;  /* for each lane, a hash of the places that it went to */
     PtxRow polled;  /* the last of those, if it was polled */
     PtxRow bent;    /* and of what it has taken remainders of, or the like */
+    PtxRow warped;  /* likewise, but for remainders whose next turn is among the comparisons */
     uint64_t sites; /* a hash of the comparisons' */
     GArray *comparisons;
     LaneMask lost; /* failed to swap */

@@ -61,13 +61,59 @@ bool forecast_is_action(const PtxModule *module, const PtxFunction *function, co
     }
 }
 
-static void note_bend(const Step *step, Pass *pass) {
+static void note_turn(const Step *step, Pass *pass, const PtxRow *remainders, const uint64_t *turn,
+                      uint64_t mask) {
+    note_gap(step, pass, remainders->lane, turn, mask);
+    g_array_index(pass->comparisons, Comparison, pass->comparisons->len - 1).decides = false;
+}
+
+/* Returns false if some lane's is negative, or has no divisor. */
+static bool take_remainders(const Step *step, PtxRow *remainders, PtxRow *divisors) {
+    const PtxInstr *instr = step->instr;
+    uint64_t most = low_bytes(UINT64_MAX, instr->size) / 2;
+    FOR_LANES(lane, step->lanes) {
+        uint64_t left = low_bytes(step_source(step, 0)[lane], instr->size);
+        uint64_t right = low_bytes(step_source(step, 1)[lane], instr->size);
+        divisors->lane[lane] = instr->flags & PTX_REDUCES ? instr->target : right;
+        if (divisors->lane[lane] - 1 >= most) return false;
+        remainders->lane[lane] = instr->flags & PTX_REDUCES ? left - right : left % right;
+    }
+    return true;
+}
+
+/* A remainder moves as its dividend does until it turns round, so that is a limit like any other. Returns
+ * whether the instruction takes one. */
+static bool note_turns(const Step *step, Pass *pass) {
+    const PtxInstr *instr = step->instr;
+    PtxRow remainders = {0}, divisors = {0};
+    uint64_t mask =
+        instr->flags & PTX_MASKS && instr->src[1].kind == PTX_CONSTANT ? step_source(step, 1)[0] : 0;
+    if (mask && !(mask & (mask + 1))) {
+        FOR_LANES(lane, step->lanes) remainders.lane[lane] = step_source(step, 0)[lane];
+        note_turn(step, pass, &remainders, NULL, mask);
+        return true;
+    }
+    if (!(instr->flags & (PTX_REDUCES | PTX_REMAINDER)) || !take_remainders(step, &remainders, &divisors))
+        return false;
+    note_turn(step, pass, &remainders, divisors.lane, low_bytes(UINT64_MAX, instr->size));
+    note_turn(step, pass, &remainders, NULL, low_bytes(UINT64_MAX, instr->size));
+    return true;
+}
+
+static void hash_sources(const Step *step, unsigned first, PtxRow *hashes) {
+    for (unsigned i = first; i < G_N_ELEMENTS(step->instr->src); i++)
+        FOR_LANES(lane, step->instr->src[i].kind == PTX_REGISTER ? step->lanes : 0)
+    hashes->lane[lane] = hash_add(hashes->lane[lane], step_source(step, i)[lane]);
+}
+
+static void note_bend(const Step *step, Pass *pass, bool is_inner) {
     enum { STRAIGHT = PTX_ADDS | PTX_SUBTRACTS | PTX_MULTIPLIES | PTX_COPIES | PTX_SELECTS | PTX_FLOATS };
     const PtxInstr *instr = step->instr;
-    if (instr->dst[0].kind != PTX_REGISTER || instr->flags & STRAIGHT) return;
-    for (unsigned i = 0; i < G_N_ELEMENTS(instr->src); i++)
-        FOR_LANES(lane, instr->src[i].kind == PTX_REGISTER ? step->lanes : 0)
-    pass->bent.lane[lane] = hash_add(pass->bent.lane[lane], step_source(step, i)[lane]);
+    if (instr->dst[0].kind != PTX_REGISTER) return;
+    bool is_foreseen = !is_inner && (instr->flags & PTX_DIVIDES || note_turns(step, pass));
+    if (instr->flags & STRAIGHT) return;
+    hash_sources(step, 0, &pass->bent);
+    if (!is_foreseen || instr->flags & PTX_REMAINDER) hash_sources(step, is_foreseen, &pass->warped);
 }
 
 static bool is_swap(const PtxInstr *instr) {
@@ -83,7 +129,7 @@ static bool note(const Step *step, Forecast *forecast, uint32_t pc) {
     if (instr->op != PTX_COMPUTE && instr->op != PTX_CALL) g_hash_table_add(forecast->actions, (void *)instr);
     switch (instr->op) {
     case PTX_COMPUTE:
-        note_bend(step, pass);
+        note_bend(step, pass, is_in_inner_loop(step, forecast, pc));
         if (!is_in_inner_loop(step, forecast, pc)) note_computation(step, pass);
         return pass->comparisons->len <= COMPARISON_LIMIT;
     case PTX_MBARRIER:

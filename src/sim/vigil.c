@@ -11,17 +11,19 @@ enum {
     LONG_LENGTH = SHORT_LENGTH * GROWTH * GROWTH,
     ALLOWANCE = 3 * SHORT_LENGTH,
     FORCING_LENGTH = 1 << 12,
+    AFTER_A_LEAP = 1 << 9,
     PLACE_LIMIT = 256,
 };
 
 /* A comparison that decides, as the vigil's lane has seen it. */
 typedef struct {
     Site site;
-    uint64_t first_gap;
+    uint64_t first_gap, last_gap;
     int64_t least, most; /* away from that, in the high bits */
     uint64_t count, widened_at;
     uint8_t spare_bits;
     bool is_turned;
+    bool was_hurried;    /* a leap has moved it, so the wait itself might go on doing so, however slowly */
     uint64_t results[2]; /* how often it had each */
 } Test;
 
@@ -34,6 +36,7 @@ typedef struct Vigil {
     GArray *tests;
     GHashTable *polled, *changed; /* addresses */
     uint64_t forcing_length;      /* of each stage, once tests are being turned */
+    uint64_t tallies_from;        /* see vigil_note_leap */
 } Vigil;
 
 void vigil_loop_head(Device *device, Warp *warp, const Group *group, const PtxLoop *loop,
@@ -91,14 +94,20 @@ static bool awaits_a_word(const Vigil *vigil) {
 static bool meets_new_values(const Vigil *vigil, const Test *test) {
     enum { EARLY_PART = 64 };
     uint64_t range = ((uint64_t)test->most - (uint64_t)test->least) >> test->spare_bits;
-    return test->widened_at > vigil->length / (range > test->count / 8 ? EARLY_PART : 2);
+    return test->was_hurried || test->widened_at > vigil->length / (range > test->count / 8 ? EARLY_PART : 2);
+}
+
+/* A lap that has been met only once or twice is too long to wait for. */
+static bool has_one_result(const Test *test) {
+    enum { FEW = 4 };
+    return MIN(test->results[0], test->results[1]) < (test->was_hurried ? FEW : 1);
 }
 
 static GPtrArray *doubtful_tests(const Vigil *vigil) {
     GPtrArray *tests = g_ptr_array_new();
     for (guint i = 0; i < vigil->tests->len; i++) {
         Test *test = &g_array_index(vigil->tests, Test, i);
-        if (!test->is_turned && !test->results[0] != !test->results[1] && meets_new_values(vigil, test))
+        if (!test->is_turned && has_one_result(test) && meets_new_values(vigil, test))
             g_ptr_array_add(tests, test);
     }
     return tests;
@@ -110,9 +119,15 @@ static uint64_t forcing_length(const Vigil *vigil) {
     for (guint i = 0; i < vigil->tests->len; i++) {
         const Test *test = &g_array_index(vigil->tests, Test, i);
         uint64_t rarer = MIN(test->results[0], test->results[1]);
-        if (rarer) length = MAX(length, 2 * vigil->ran / rarer);
+        if (!has_one_result(test)) length = MAX(length, 2 * vigil->ran / rarer);
     }
     return length;
+}
+
+/* Leaps come early, and may have led to a result that takes far longer to meet again. */
+static void forget_results(const Vigil *vigil) {
+    for (guint i = 0; i < vigil->tests->len; i++)
+        memset(g_array_index(vigil->tests, Test, i).results, 0, sizeof(uint64_t[2]));
 }
 
 /* Schedules take turns at which test is turned first. A way out may lie behind several, as when that one only
@@ -123,6 +138,7 @@ static void next_stage(Device *device, Vigil *vigil) {
         vigil_end(device);
     } else if (vigil->length < LONG_LENGTH) {
         vigil->length *= GROWTH;
+        if (vigil->tallies_from) forget_results(vigil);
     } else {
         const Schedule *schedule = device->config.schedule;
         guint first = (schedule->seed + schedule->strategy) % tests->len;
@@ -133,11 +149,11 @@ static void next_stage(Device *device, Vigil *vigil) {
     }
 }
 
-/* What a vigil costs is not the program's work, so the budget grows by it. */
+/* What a vigil costs is not the program's work, so the budget grows by it. That includes what other blocks do
+ * while its warp is at a barrier, since they wait for as long. */
 void vigil_note(const Step *step) {
     Device *device = step->device;
     Vigil *vigil = device->vigil;
-    if (step->warp->block != vigil->warp->block) return;
     device->config.budget += device->config.budget < UINT64_MAX;
     device->progress_at = device->instructions;
     if (is_watched(step)) step->warp->patience = 0;
@@ -152,7 +168,7 @@ void vigil_note(const Step *step) {
 static Test *test_at(Vigil *vigil, Site site, uint64_t gap) {
     for (guint i = 0; i < vigil->tests->len; i++)
         if (g_array_index(vigil->tests, Test, i).site == site) return &g_array_index(vigil->tests, Test, i);
-    Test test = {site, .first_gap = gap};
+    Test test = {site, .first_gap = gap, .last_gap = gap};
     g_array_append_val(vigil->tests, test);
     return &g_array_index(vigil->tests, Test, vigil->tests->len - 1);
 }
@@ -178,9 +194,18 @@ void vigil_note_result(const Step *step) {
     test->count++;
     int64_t away = (int64_t)((gap - test->first_gap) << test->spare_bits);
     if (away < test->least || away > test->most) test->widened_at = vigil->ran;
+    test->was_hurried |= vigil->ran < vigil->tallies_from && gap != test->last_gap;
+    test->last_gap = gap;
     test->least = MIN(test->least, away);
     test->most = MAX(test->most, away);
-    test->results[operand_value(&step->frame, instr->dst[0], vigil->lane)]++;
+    test->results[operand_value(&step->frame, instr->dst[0], vigil->lane)] +=
+        vigil->ran >= vigil->tallies_from;
+}
+
+/* A leap ends just before a test's rare result, which the vigil could not count on meeting again. */
+void vigil_note_leap(const Device *device, const Warp *warp) {
+    if (device->vigil && device->vigil->warp == warp)
+        device->vigil->tallies_from = device->vigil->ran + AFTER_A_LEAP;
 }
 
 bool vigil_holds(Device *device, const Warp *warp) {

@@ -13,6 +13,7 @@ void vigil_loop_head(Device *device, Warp *warp, const Group *group, const PtxLo
 void vigil_note(const Step *step);
 void vigil_note_result(const Step *step);
 void vigil_note_touch(const Step *step, const Touch *touch, bool writes);
+void vigil_note_leap(const Device *device, const Warp *warp);
 /* Whether the warp that has just had a turn should have the next one too. Ends a vigil whose lane has
  * parked or exited. */
 bool vigil_holds(Device *device, const Warp *warp);

@@ -57,11 +57,14 @@ __device__ void wait_on_line(int line, int *arrived) {
     GIVES_UP if (LEADER) while (BUSY && RANDOM > 100000) {}
     GIVES_UP if (LEADER) for (int n = 0; n < 100000 && BUSY; n++) if (RANDOM >> 28 == 0) atomicAdd(&spins, 1);
     MAY_LEAVE if (LEADER) while (BUSY && RANDOM != 7) {}
-    MAY_LEAVE if (LEADER) for (unsigned n = 0, laps = 0; BUSY;) if (++n % 100000 == 0 && ++laps > 100000) break;
-    MAY_LEAVE if (LEADER) for (unsigned n = 0, laps = 0; BUSY;) if (++n % 1000000 == 0 && ++laps > 100000) break;
+    GIVES_UP if (LEADER) for (long long n = 0, laps = 0; BUSY;) if (++n % 1000000 == 0 && ++laps > 100000000) break;
+    GIVES_UP if (LEADER) for (int n = 0, laps = 0; BUSY;) if ((++n & 0xfffff) == 0 && ++laps > 100) break;
+    GIVES_UP for (unsigned n = 0, laps = 0; __syncthreads_or(LEADER && BUSY);) if (++n % limit == 0 && ++laps > 10) break;
+    MAY_LEAVE if (LEADER) for (unsigned n = 0, laps = 0, eras = 0; BUSY;) if (++n % 1000000 == 0 && ++laps % 10 == 0 && ++eras > 1000) break;
     MAY_LEAVE if (LEADER) for (int n = 0; n < 1000000000 && BUSY; n++) if (RANDOM >> 28 == 0) atomicAdd(&spins, 1);
     HOLDS_OUT if (LEADER) for (unsigned n = 0, laps = 0; BUSY;) if (++n % 1000000 == 0 && ++laps > 100000) __trap();
     HOLDS_OUT if (LEADER) while (BUSY) if (RANDOM == 7) __trap();
+    HOLDS_OUT while (__syncthreads_or(LEADER && BUSY)) if (RANDOM == 7) __trap();
     HOLDS_OUT if (LEADER) { while (BUSY && RANDOM != 7) {} while (BUSY) {} }
     HOLDS_OUT if (LEADER) while (BUSY && (RANDOM >> 20) * ones[noise >> 31] != 5000) {}
     HOLDS_OUT if (LEADER) for (int n = 0; BUSY; n++) if (n == 100000000) __trap();

@@ -49,11 +49,10 @@ static void find_blocks(Flow *flow) {
 }
 
 static void analyse(Program *program, Routine *routine, uint64_t *work) {
-    static void (*const STEPS[])(Flow *) = {flow_order,        find_blocks,           flow_find_speculated,
-                                            mark_rejoins,      flow_find_live,        flow_trust_library,
-                                            mark_used_results, flow_find_limits,      flow_fold,
-                                            flow_slice,        flow_find_first_looks, flow_keep_recurring,
-                                            rename_values};
+    static void (*const STEPS[])(Flow *) = {
+        flow_order,         find_blocks,           flow_find_speculated, mark_rejoins,     flow_find_live,
+        flow_trust_library, flow_find_remainders,  mark_used_results,    flow_find_limits, flow_fold,
+        flow_slice,         flow_find_first_looks, flow_keep_recurring,  rename_values};
     uint32_t values = routine->value_count;
     Flow flow = {program,
                  routine,

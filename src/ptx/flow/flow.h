@@ -98,6 +98,8 @@ bool loop_has_exit(const Flow *flow, const PtxLoop *loop);
 
 /* speculated.c: may reorder instructions within a block. */
 void flow_find_speculated(Flow *flow);
+/* remainders.c; before values are folded. */
+void flow_find_remainders(Flow *flow);
 /* library.c; needs `writers`. */
 void flow_trust_library(Flow *flow);
 /* limits.c; needs `writers`, and PTX_RESULT_USED. */

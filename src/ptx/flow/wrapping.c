@@ -2,8 +2,8 @@
  * `table[(hash + i) % size]`. A loop repeats when that part of its counter does. */
 #include "ptx/flow/flow.h"
 
-/* A probe or a wait is a short loop, and a division by a constant a few instructions. */
-enum { LONGEST_LOOP = 400, QUOTIENT_STEPS = 8 };
+/* A probe or a wait is a short loop. */
+enum { LONGEST_LOOP = 400 };
 
 /* How a value depends on the counter. */
 typedef enum {
@@ -86,42 +86,6 @@ static bool follow_low_bits(Trace *trace, const PtxInstr *instr) {
            relate(trace, instr, FOLLOWS);
 }
 
-/* Computes `value` into a new row from row 0, which stands for `from`. Returns that row, or 0 if it cannot.
- */
-static uint32_t evaluate(const Trace *trace, PtxOperand value, PtxOperand from, const PtxFrame *frame,
-                         uint32_t *rows) {
-    const PtxInstr *found = sole_writer(trace, value);
-    if (!found || value.kind != PTX_REGISTER || found->dst[1].kind || *rows > QUOTIENT_STEPS) return 0;
-    PtxInstr instr = *found;
-    instr.dst[0].index = (*rows)++;
-    for (size_t i = 0; i < G_N_ELEMENTS(instr.src); i++) {
-        if (same(instr.src[i], from))
-            instr.src[i].index = 0;
-        else if (is_value(instr.src[i]) &&
-                 !(instr.src[i].index = evaluate(trace, instr.src[i], from, frame, rows)))
-            return 0;
-    }
-    instr.compute(&instr, frame, ALL_LANES);
-    return instr.dst[0].index;
-}
-
-/* nvcc writes `x % K` as `x` less a multiple of K, in many ways. So the multiple is tried on both sides of
- * the places where it must step, near and far. Returns K, or 0. */
-static uint64_t constant_divisor(const Trace *trace, const PtxInstr *difference) {
-    const PtxInstr *last = sole_writer(trace, difference->src[1]);
-    if (!last || last->src[1].kind != PTX_CONSTANT) return 0;
-    uint32_t divisor = (last->flags & PTX_MASKS ? -1 : 1) * (uint32_t)constant(trace, last->src[1]);
-    if (!divisor || divisor > INT32_MAX >> (WARP_SIZE / 2)) return 0;
-    PtxRow rows[QUOTIENT_STEPS + 1] = {0};
-    for (unsigned lane = 0; lane < WARP_SIZE; lane++) rows[0].lane[lane] = (divisor << lane / 2) - lane % 2;
-    PtxFrame frame = {rows, NULL, ITEMS(trace->flow->program->constants, PtxRow)};
-    uint32_t multiple = evaluate(trace, difference->src[1], difference->src[0], &frame, &(uint32_t){1});
-    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
-        if (!multiple || (uint32_t)rows[multiple].lane[lane] != rows[0].lane[lane] / divisor * divisor)
-            return 0;
-    return divisor;
-}
-
 /* A remainder must only pick a place in memory. A test of it could tell the signs apart, which do not repeat.
  */
 static bool follow_remainder(Trace *trace, const PtxInstr *instr) {
@@ -134,11 +98,10 @@ static bool follow_remainder(Trace *trace, const PtxInstr *instr) {
     if (instr->op != PTX_COMPUTE) return false;
     if (instr->flags & PTX_REMAINDER && is_first)
         return reduce_by(trace, instr->src[1]) && relate(trace, instr, REDUCED);
-    if (instr->flags & PTX_SUBTRACTS && is_first && dividing) {
-        uint64_t divisor = constant_divisor(trace, instr);
-        return divisor && reduce_by(trace, constant_value(trace->flow->program, divisor)) &&
+    if (instr->flags & PTX_SUBTRACTS && is_first && dividing)
+        return instr->flags & PTX_REDUCES &&
+               reduce_by(trace, constant_value(trace->flow->program, instr->target)) &&
                relate(trace, instr, REDUCED);
-    }
     bool shifts = instr->flags & (PTX_ADDS | PTX_COPIES) && following == 1 && !dividing;
     return relate(trace, instr, shifts ? FOLLOWS : QUOTIENT);
 }
