@@ -90,15 +90,16 @@ static bool is_invalidation(const Device *device, Site site) {
            site_in_library(device, site, "pipeline");
 }
 
+static bool is_algorithms_own(const Device *device, Site site) {
+    return !device_site_line(device, site).file &&
+           (site_in_library(device, site, "cub/") || site_in_library(device, site, "thrust/"));
+}
+
 uint32_t race_library_launch(const Device *device, const Fault *fault) {
     uint32_t launch = thread_block(device, fault->actor.thread)->launch;
-    bool has_lines =
-        device_site_line(device, fault->actor.site).file || device_site_line(device, fault->other.site).file;
     bool is_librarys =
-        site_in_library(device, fault->actor.site, "") && site_in_library(device, fault->other.site, "");
-    return is_librarys && !has_lines && launch == thread_block(device, fault->other.thread)->launch
-               ? launch + 1
-               : 0;
+        is_algorithms_own(device, fault->actor.site) && is_algorithms_own(device, fault->other.site);
+    return is_librarys && launch == thread_block(device, fault->other.thread)->launch ? launch + 1 : 0;
 }
 
 /* Cooperative groups touch the user's data only when they copy it. */
