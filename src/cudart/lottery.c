@@ -25,6 +25,14 @@ static bool meets_new_values(const Lottery *lottery, NumberType type) {
            (type >= NUMBER_FLOAT || lottery->most - lottery->least > often);
 }
 
+/* Leaps have brought it nearer, but its limit is further off than they can go. */
+static bool counts_in_vain(const Lottery *lottery) {
+    enum { LONG_WAIT = 1 << 30 }; /* in looks, of which a run can make only a few million */
+    uint64_t nearer = lottery->gap < 0 ? lottery->rises : lottery->falls;
+    return tutor_trail()->age > LONG_WAIT && nearer >= LEAST_DRAWS &&
+           nearer == lottery->rises + lottery->falls;
+}
+
 static Slot bits_of(Number value, NumberType type) {
     if (type == NUMBER_FLOAT) return (Slot){.floats = {(float)value}};
     return type == NUMBER_DOUBLE ? (Slot){.real = (double)value} : (Slot){(uint64_t)(__int128)value};
@@ -48,7 +56,7 @@ __attribute__((noinline)) static void replace(char *end, Slot old, Slot new, siz
 }
 
 __attribute__((noinline)) void tutor_lottery_force(Lottery *lottery, const Draw *draw) {
-    lottery->is_doubtful |= meets_new_values(lottery, draw->type);
+    lottery->is_doubtful |= meets_new_values(lottery, draw->type) || counts_in_vain(lottery);
     bool is_small = draw->type < NUMBER_FLOAT ? magnitude(draw->moving) < DISTINCTIVE : draw->moving == 0;
     if (!lottery->is_doubtful || is_small) return;
     if (tutor_runtime.hurry.last_forced != lottery) tutor_note(NULL, (Request){.call = NOTE_FORCED}, NULL);

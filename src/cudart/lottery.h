@@ -1,4 +1,5 @@
-/* A comparison of random numbers in a host wait, which may be how the wait gives up, however rarely. */
+/* A comparison in a host wait that may be how it gives up: of random numbers, or of a count that outlasts all
+ * hurry. */
 #pragma once
 
 #include "cudart/counters.h"

@@ -62,6 +62,7 @@ static void (*wait_on_line(int line))() {
     GIVES_UP { for (auto end = steady_clock::now() + 1h; steady_clock::now() < end && busy();) {} };
     GIVES_UP { for (auto end = steady_clock::now() + 24h; steady_clock::now() < end && busy();) usleep(1); };
     GIVES_UP { for (time_t start = time(nullptr); time(nullptr) - start < 600 && busy();) {} };
+    MAY_LEAVE { for (unsigned n = 0, laps = 0; busy();) if (++n % 50000000 == 0 && ++laps > 100000000) break; };
     MAY_LEAVE { while (busy() && rand() % 1000000007 != 5) {} };
     MAY_LEAVE { for (srand48(1); busy() && drand48() > 1e-12;) usleep(10); };
     MAY_LEAVE { for (unsigned r = 1; busy() && r > 0; r = r * 69069 + 1) {} };
