@@ -83,9 +83,9 @@ static void reset(const Message *launching, uint64_t address, const Stream *stre
     const Condition *condition = condition_at(launching->host, address);
     if (!condition->is_reset) return;
     enum { SIZE = sizeof condition->initial };
-    Request fill = {
-        .call = CALL_FILL,
-        .copy = {address, condition->initial, SIZE, SIZE, SIZE, 1, stream_handle(stream), SIZE, true}};
+    Request fill = {.call = CALL_FILL,
+                    .copy = {address, condition->initial, SIZE, SIZE, SIZE, 1, stream_handle(stream), SIZE,
+                             .asynchronous = true}};
     Message message = *launching;
     message.request = &fill;
     on_fill(&message);

@@ -91,6 +91,8 @@ static void mad_copy(MadProgram *mad, Request *request) {
     uint64_t *const lengths[] = {&copy->to_pitch, &copy->from_pitch, &copy->width};
     for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++) *lengths[i] = mad_or(mad, 4);
     copy->height = mad_or(mad, 1);
+    uint64_t *const slices[] = {&copy->slice_rows, &copy->to_gap, &copy->from_gap};
+    for (size_t i = 0; i < G_N_ELEMENTS(slices); i++) *slices[i] = mad_or(mad, 0);
     copy->stream = mad_stream(mad);
     copy->direction = (uint32_t)mad_or(mad, COPY_INFERRED);
     copy->asynchronous = mad_below(mad, 4);
@@ -128,13 +130,18 @@ static void mad_arguments(MadProgram *mad, Request *request, uint64_t *payload) 
         mad_memory(mad, request);
     } else if (call == NOTE_ACCESS) {
         request->access = (typeof(request->access)){mad_address(mad), mad_or(mad, 4), mad_below(mad, 2), 0};
+    } else if (call == CALL_CONDITION) {
+        request->condition = (ProtocolCondition){mad_address(mad), 0, mad_graph(mad), mad_below(mad, 4),
+                                                 (uint32_t)mad_or(mad, mad_below(mad, 3))};
     } else if (call >= CALL_GRAPH_CREATE) {
         request->graph.from = mad_graph(mad);
         request->graph.to = call == CALL_GRAPH_LAUNCH ? mad_stream(mad) : mad_graph(mad);
         request->graph.executable = request->graph.grows = mad_below(mad, 2);
+        request->graph.which = mad_below(mad, LAST_CAPTURED + 2);
     } else if (call >= CALL_STREAM_CREATE) {
         request->queue.stream = mad_stream(mad);
-        request->queue.event = mad_or(mad, 0x100 + mad_below(mad, 3));
+        request->queue.event =
+            call >= CALL_CAPTURE_BEGIN ? mad_graph(mad) : mad_or(mad, 0x100 + mad_below(mad, 3));
         request->queue.flags = (uint32_t)mad_or(mad, mad_below(mad, 2));
     } else {
         request->value = mad_or(mad, mad_below(mad, 2));
