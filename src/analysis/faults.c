@@ -97,7 +97,7 @@ static Finding *tell_bad_address(const Device *device, const Fault *fault) {
     const Allocation *allocation = memory_near(&device->memory, fault->address);
     int64_t offset;
     const PtxVariable *shared = shared_variable_near(device->module, fault->address, &offset);
-    if (allocation && !allocation->live)
+    if (allocation && allocation_is_freed(allocation))
         return finding_new(KIND_BAD_ACCESS, SEVERITY_ERROR, "a thread %s %s after it was freed", verb, name);
     if (allocation || shared) {
         const Launch *launch = device->launches->pdata[thread_block(device, fault->actor.thread)->launch];
@@ -264,5 +264,7 @@ uint64_t freed_memory_used(const Device *device) {
     if (!device->faulted) return 0;
     const Fault *fault = &g_array_index(device->faults, Fault, device->faults->len - 1);
     const Allocation *allocation = memory_near(&device->memory, fault->address);
-    return fault->kind == FAULT_BAD_ADDRESS && allocation && !allocation->live ? allocation->view.base : 0;
+    return fault->kind == FAULT_BAD_ADDRESS && allocation && allocation_is_freed(allocation)
+               ? allocation->view.base
+               : 0;
 }

@@ -51,7 +51,7 @@ typedef struct {
     bool lacks_fence;    /* of a race: the threads did wait for each other */
     bool gave_up;        /* it came after a wait had run into its limit */
     bool may_be_handled; /* a refused call that a program can fairly try, and then do without */
-    bool is_too_wide;    /* a launch was refused for the size of its blocks */
+    bool is_too_wide;    /* a launch was refused for the size of its blocks, or for its grid's y or z */
     bool is_stale;       /* it took a stale value to do the harm */
     uint32_t launch;     /* 1 + that of a library's kernel, in which no line is the user's; or 0 */
     char *message;

@@ -155,9 +155,32 @@ static bool seems_to_wait(const Host *host) {
     return true;
 }
 
+/* NULL unless a graph's loop has gone round more often than any that ends is likely to. */
+static Finding *graph_loop_exhaustion(const Host *host) {
+    enum { MANY_PASSES = 1000 };
+    for (guint i = 0; i < host->works->len; i++) {
+        const Work *work = host->works->pdata[i];
+        if (work->kind != WORK_CONDITION || work->state == WORK_DONE || work->condition.passes < MANY_PASSES)
+            continue;
+        Finding *finding = finding_new(
+            KIND_UNSUPPORTED, SEVERITY_WARNING,
+            "a graph's while node was still going round when the budget ran out, with no hang proved");
+        locate_site(finding, host, work->site, "its body has run %u times", work->condition.passes);
+        finding_note(finding, "it ends only when a kernel gives its handle 0, with cudaGraphSetConditional");
+        finding_note(finding, LONGER_BUDGET);
+        return finding;
+    }
+    return NULL;
+}
+
 static void explain_host_exhaustion(const Host *host, const GArray *rescues, GPtrArray *findings) {
     g_autoptr(GPtrArray) own = findings_new();
     explain_leftovers(host, own);
+    Finding *loop = own->len ? NULL : graph_loop_exhaustion(host);
+    if (loop) {
+        findings_add(findings, loop);
+        return;
+    }
     if (!own->len && !host->reason && seems_to_wait(host)) explain_suspicion(host, rescues, own);
     if (!findings_have_error(own)) findings_add(own, host_exhaustion(host));
     while (own->len) findings_add(findings, g_ptr_array_steal_index(own, 0));

@@ -147,7 +147,8 @@ static bool apply_rules(Inspector *inspector, uint32_t index, SimRun *run, const
     note_block_sizes(inspector, seen);
     if (input_at(inspector->plan, index).is_long) {
         inspector->spreads_when_long = rules_used_blocks(inspector->plan->lesson, declared, seen);
-        return true;
+        return rules_apply_when_long(inspector->plan->lesson, declared, seen, expected->observation,
+                                     run->findings, error);
     }
     if (!is_genuine(run->device, call)) findings_add(run->findings, rule_finishes_broken());
     g_autoptr(GPtrArray) broken = findings_new();

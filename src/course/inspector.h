@@ -28,5 +28,5 @@ bool inspector_saw_inputs_fetched(const Inspector *inspector);
 
 /* Why a program that ended by itself did not hand over all its outputs. */
 Finding *unfinished_finding(const Outputs *outputs);
-/* Whether the size of some kernel's blocks differed from one input to another. */
+/* Whether BLOCK_SIZES differed from one input to another. */
 bool inspector_saw_blocks_vary(const Inspector *inspector);

@@ -37,8 +37,8 @@ bool judge_huge_size(Prepared *prepared, GError **error) {
     if (sound && refusal && !by_idleness) {
         g_clear_pointer(&refusal->schedule, g_free);
         finding_note(refusal,
-                     "on an input of size %u. Your blocks grow with the input, and the goal is for any size: "
-                     "fix their size, and let each thread take several elements",
+                     "on an input of size %u, and the goal is for any size. Only a grid's x may grow so far: "
+                     "fix the rest, and let each thread take several elements",
                      lesson->huge_size);
         findings_add(findings, g_steal_pointer(&refusal));
     }

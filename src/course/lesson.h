@@ -25,6 +25,7 @@ typedef struct {
 
 typedef struct {
     char *name, *when, *require, *message; /* `when` may be NULL */
+    bool is_for_long_size;
 } Rule;
 
 typedef enum { MANY_NOTHING, MANY_THREADS, MANY_BLOCKS, MANY_LANES } Many;

@@ -228,11 +228,12 @@ static void read_rules(Reader *reader, Lesson *lesson, char **groups) {
     g_array_set_clear_func(lesson->rules, clear_rule);
     for (char **group = groups; *group; group++) {
         if (!g_str_has_prefix(*group, RULE_PREFIX)) continue;
-        enter(reader, *group, (const char *[]){"when", "require", "message", NULL});
+        enter(reader, *group, (const char *[]){"when", "require", "message", "long", NULL});
         Rule rule = {.name = g_strstrip(g_strdup(*group + strlen(RULE_PREFIX)))};
         rule.when = expression(reader, "when", NULL);
         rule.require = expression(reader, "require", "blocks >= 2");
         rule.message = string(reader, "message", "Keep the work spread over several blocks.");
+        rule.is_for_long_size = choice(reader, "long", (const char *[]){"false", "true", NULL}, false);
         g_array_append_val(lesson->rules, rule);
     }
 }

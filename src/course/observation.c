@@ -93,7 +93,8 @@ static uint64_t block_sizes(const Device *device) {
     uint64_t total = 0;
     const LaunchView *launch;
     for (uint32_t i = 0; (launch = device_launch_view(device, i)); i++) {
-        size_t size = (size_t)launch->block[0] * launch->block[1] * launch->block[2] + launch->shared_bytes;
+        size_t size = (size_t)launch->block[0] * launch->block[1] * launch->block[2] + launch->shared_bytes +
+                      launch->grid[1] + launch->grid[2];
         size_t known = GPOINTER_TO_SIZE(g_hash_table_lookup(largest, launch->kernel));
         if (launch->is_librarys || size <= known) continue;
         g_hash_table_insert(largest, (void *)launch->kernel, GSIZE_TO_POINTER(size));

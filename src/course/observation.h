@@ -19,9 +19,9 @@ extern const char *const SOLO_TERMS[SOLO_COUNT];
 #define ALL_MEMORY "*"
 /* Terms for the built-in rules alone. */
 #define LIBRARY_LAUNCHES "library_launches"
-#define BLOCK_SIZES                                                                                          \
-    "block_sizes"               /* the threads and shared bytes of each kernel's largest block, added up     \
-                                 */
+/* Added up over kernels: the most of all that CUDA keeps small, which is a block's threads and shared bytes,
+ * and a grid's y and z. */
+#define BLOCK_SIZES "block_sizes"
 #define ROW_BLOCKS "row_blocks" /* the most in a grid's first dimension */
 
 Observation *observe(const SimRun *run, const HarnessCall *call);

@@ -155,13 +155,24 @@ static bool check_own(const Evidence *evidence, const Rule *rule, GPtrArray *bro
     return true;
 }
 
+static bool check_all_own(const Evidence *evidence, bool is_long, GPtrArray *broken, GError **error) {
+    for (guint i = 0; i < evidence->lesson->rules->len; i++) {
+        const Rule *rule = &g_array_index(evidence->lesson->rules, Rule, i);
+        if (rule->is_for_long_size == is_long && !check_own(evidence, rule, broken, error)) return false;
+    }
+    return true;
+}
+
+bool rules_apply_when_long(const Lesson *lesson, const HarnessCall *call, Observation *mine,
+                           Observation *reference, GPtrArray *broken, GError **error) {
+    return check_all_own(&(Evidence){lesson, call, mine, reference}, true, broken, error);
+}
+
 bool rules_apply(const Lesson *lesson, const HarnessCall *call, Observation *mine, Observation *reference,
                  GPtrArray *broken, GError **error) {
     Evidence evidence = {lesson, call, mine, reference};
     check_on_device(&evidence, broken);
     if (broken->len > 0) return true;
     rules_check_spread(&evidence, broken);
-    for (guint i = 0; i < lesson->rules->len; i++)
-        if (!check_own(&evidence, &g_array_index(lesson->rules, Rule, i), broken, error)) return false;
-    return true;
+    return check_all_own(&evidence, false, broken, error);
 }

@@ -17,6 +17,10 @@
 bool rules_apply(const Lesson *lesson, const HarnessCall *call, Observation *mine, Observation *reference,
                  GPtrArray *broken, GError **error);
 
+/* Likewise for the long size, which has only the rules that are written for it. */
+bool rules_apply_when_long(const Lesson *lesson, const HarnessCall *call, Observation *mine,
+                           Observation *reference, GPtrArray *broken, GError **error);
+
 /* Enough to take two warps past the largest block; a size that is the side of a matrix counts twice. */
 enum { MOST_GROWTH = 18 };
 

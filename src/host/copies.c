@@ -141,10 +141,16 @@ static bool perform_row(Device *device, const Work *work, uint64_t row) {
     return device_copy(device, to, from, copy->width);
 }
 
+static bool is_away(Host *host, uint64_t address) {
+    const Buffer *buffer = buffer_at(host, address);
+    return buffer && buffer->is_away;
+}
+
 /* The program does a copy between two pageable buffers itself, once the stream has come to it. */
 void copy_perform(Host *host, Work *work) {
     const ProtocolCopy *copy = &work->copy;
-    bool receives = !is_device_address(copy->to), done = true;
+    bool receives = !is_device_address(copy->to),
+         done = !is_away(host, copy->to) && !is_away(host, copy->from);
     if (receives && !is_device_address(copy->from)) return;
     if (receives) work->bytes = g_malloc0(copy->width * copy->height);
     for (uint64_t row = 0; row < copy->height && done; row++) done = perform_row(host->device, work, row);

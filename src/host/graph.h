@@ -8,7 +8,7 @@
 /* Shared between the copies of a graph, as a GRcBox, unless it has graphs of its own. */
 typedef struct {
     Request request;
-    Handler *handle; /* NULL if a launch has nothing to do for it */
+    Handler *handle;
     HostSite site;
     const char *name;
     uint8_t bytes[];

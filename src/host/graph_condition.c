@@ -42,7 +42,7 @@ static int queue_condition(Message *message) {
     work->condition.node = *node;
     work->condition.heard = message->host->heard;
     work->condition.in_learner = message->host->in_learner;
-    work->condition.is_over = false;
+    work->condition.passes = 0;
     work_submit(message->host, work);
     return CUDA_SUCCESS;
 }
@@ -130,12 +130,13 @@ static void queue_body(Host *host, const Work *work, WorkGraph *body) {
 }
 
 bool condition_queues_a_body(Host *host, Work *work) {
-    WorkGraph *body = work->condition.is_over ? NULL : chosen_body(host, &work->condition.node);
+    bool is_over = work->condition.passes && work->condition.node.kind != CONDITION_WHILE;
+    WorkGraph *body = is_over ? NULL : chosen_body(host, &work->condition.node);
     if (!body) return false;
     if (!body->home) body->home = stream_new(host, STREAM_NON_BLOCKING, "the body of a conditional node");
     host->spent += PASS_COST;
     queue_body(host, work, body);
-    work->condition.is_over = work->condition.node.kind != CONDITION_WHILE;
+    work->condition.passes++;
     work->state = WORK_QUEUED;
     g_clear_pointer(&work->needs, g_array_unref);
     work_need(work, body->home->last, NEED_BODY);

@@ -54,8 +54,7 @@ static int queue_nodes(GraphLaunch *launch) {
         uint32_t index = g_array_index(graph->order, uint32_t, i);
         const GraphNode *node = graph_node(graph, index);
         const Stream *stream = place(launch, index);
-        if (node->work && node->work->handle && !node->is_disabled)
-            status = serve_again(launch->message, node->work, stream);
+        if (node->work && !node->is_disabled) status = serve_again(launch->message, node->work, stream);
         launch->ends[index] = stream->last;
     }
     return status;

@@ -51,9 +51,12 @@ const char *host_unprinted(const Host *host);
 /* Once it has ended, this only says again how. */
 HostEnd host_run(Host *host);
 bool host_program_has_gone(const Host *host);
-/* In some of a lesson's runs, sleeps and time limits end at once. An abort or an exit may then be a wait's
- * own report of its timeout, as no other crash can. */
+/* In some of a lesson's runs, sleeps and limits end at once, in kernels too. An abort or an exit may then be
+ * a wait's own report of its timeout, as no other crash can. */
 bool host_may_have_stopped_at_limit(const Host *host);
+/* Could a thread, or work that is ready, still have ended a kernel's wait? */
+bool host_has_more_than_a_kernel(const Host *host);
+bool host_has_left_early(const Host *host); /* a learner's code has called exit */
 /* Was a test in a wait, the host's or a kernel's, given a result that it might never have had by itself? */
 bool host_was_forced(const Host *host);
 

@@ -192,13 +192,15 @@ int on_launch(Message *message) {
     const PtxFunction *function = function_of(message);
     if (!function || message->request->size != parameter_bytes(function)) return garbled(message);
     Stream *stream = stream_of(message, message->request->launch.stream);
+    const ProtocolLaunch *launch = &message->request->launch;
     GArray *misuses = message->host->misuses;
     guint earlier = misuses->len;
     int status = stream ? check_shape(message, function) : CUDA_INVALID_HANDLE;
     if (status == CUDA_SUCCESS) status = check_room(message, function);
     if (misuses->len > earlier)
         g_array_index(misuses, Misuse, earlier).is_too_wide =
-            is_too_wide(message, function, volume(message->request->launch.block));
+            is_too_wide(message, function, volume(launch->block)) ||
+            MAX(launch->grid[1], launch->grid[2]) > MOST_BLOCKS_YZ;
     if (status == CUDA_SUCCESS && !message->host->end) queue_kernel(message, function, stream);
     return status;
 }

@@ -65,12 +65,30 @@ static void mark_allocation(const Message *message, uint64_t base, uint64_t size
     work_submit(message->host, mark);
 }
 
-/* The memory is there for every launch, so the node only keeps its place and its address. */
+/* A graph's memory has one address in all launches, so between them it is only set aside. */
+static int queue_graph_memory(Message *message) {
+    const Request *request = message->request;
+    Work *work = work_queue(message, stream_of(message, request->memory.stream),
+                            request->call == CALL_FREE ? WORK_FREE : WORK_ALLOCATE, message->name);
+    work->address = request->memory.address;
+    work_submit(message->host, work);
+    return CUDA_SUCCESS;
+}
+
+static void set_aside(Host *host, uint64_t base, bool aside) {
+    buffer_at(host, base)->is_away = aside;
+    device_set_aside(host->device, base, aside);
+}
+
+void memory_bring_back(Host *host, uint64_t base) {
+    if (buffer_at(host, base)) set_aside(host, base, false);
+}
+
 static void make_allocation_node(Message message, uint64_t base) {
     Request request = *message.request;
     request.memory.address = base;
     message.request = &request;
-    capture_takes(&message, NULL);
+    capture_takes(&message, queue_graph_memory);
 }
 
 static int allocate(const Message *message, Memory kind, uint64_t size, uint64_t registered) {
@@ -125,6 +143,10 @@ void memory_release(Host *host, uint64_t base) {
     Buffer *buffer = buffer_at(host, base);
     /* A kernel that is being pushed on may still need it. */
     if (!buffer || host->what_if) return;
+    if (buffer->of_graph) {
+        set_aside(host, base, true);
+        return;
+    }
     host->allocated -= device_find(host->device, base)->size;
     device_release(host->device, base);
     buffer->freed = true;
@@ -152,11 +174,6 @@ int on_free(Message *message) {
     if (!address) return CUDA_SUCCESS;
     const char *why = why_not_freeable(host, address, message->request->memory.kind);
     if (why) return misuse(message, CUDA_INVALID_VALUE, "%s", why);
-    if (buffer_at(host, address)->of_graph) {
-        if (message->request->memory.stream && stream_of(message, message->request->memory.stream))
-            capture_takes(message, NULL);
-        return CUDA_SUCCESS;
-    }
     buffer_at(host, address)->freed_at = message->site;
     if (!message->request->memory.stream) {
         memory_release(host, address);
@@ -164,6 +181,8 @@ int on_free(Message *message) {
     }
     Stream *stream = stream_of(message, message->request->memory.stream);
     if (!stream) return CUDA_INVALID_HANDLE;
+    if (buffer_at(host, address)->of_graph)
+        return capture_takes(message, queue_graph_memory) ? CUDA_SUCCESS : queue_graph_memory(message);
     buffer_at(host, address)->freeing = true;
     Work *work = work_queue(message, stream, WORK_FREE, message->name);
     work->address = address;

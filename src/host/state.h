@@ -61,6 +61,7 @@ typedef enum {
     WORK_KERNEL,
     WORK_COPY,
     WORK_FILL,
+    WORK_ALLOCATE,
     WORK_FREE,
     WORK_FUNCTION,
     WORK_CONDITION,
@@ -98,7 +99,7 @@ struct Work {
             ProtocolCondition node;
             uint32_t heard; /* these two as the host had them at the launch */
             bool in_learner;
-            bool is_over;
+            uint32_t passes;
         } condition;
     };
 };
@@ -111,6 +112,7 @@ typedef struct {
 typedef struct {
     Memory kind;
     bool freed, named;
+    bool is_away;   /* the graph has freed it, and its next launch allocates it again */
     bool of_graph;  /* allocated in a capture, so that every launch needs it */
     bool of_stream; /* from cudaMallocAsync */
     bool freeing;   /* in a stream */
@@ -185,7 +187,7 @@ typedef struct {
     HostSite site;
     bool is_error;
     bool is_no_room;  /* a cooperative launch was too large */
-    bool is_too_wide; /* a block was, in threads or in shared memory */
+    bool is_too_wide; /* a block was, in threads or in shared memory; or the grid, in y or z */
     char *message;
 } Misuse;
 
@@ -404,6 +406,7 @@ void buffer_free(Buffer *buffer);
 /* Four bytes of zeros that are never freed; 0 if there is no room. */
 uint64_t memory_word_for_graph(const Message *message);
 void memory_release(Host *host, uint64_t base);
+void memory_bring_back(Host *host, uint64_t base); /* what a graph has freed */
 Handler on_allocate, on_free, on_pointer, on_find_variable, on_touched, on_name;
 
 /* copies.c */

@@ -79,14 +79,24 @@ static bool drop_hold(const Message *message, Thread *holder) {
     return false;
 }
 
-/* One thread may unlock what another locked. That is undefined, but works. */
+/* That is undefined, but mostly works. */
+static bool drop_anothers_hold(const Message *message, Thread *holder) {
+    if (!drop_hold(message, holder)) return false;
+    host_misuse(message->host, message->site, false,
+                g_strdup_printf(
+                    "%s unlocks what %s has locked, which is undefined; hand it over with a semaphore or a "
+                    "condition variable",
+                    message->thread->name, holder->name));
+    return true;
+}
+
 int on_released(Message *message) {
     Host *host = message->host;
     uint64_t object = message->request->sync.object;
     bool dropped = drop_hold(message, message->thread);
     message->thread->has_just_unlocked = message->thread != host->callback_thread;
     for (guint i = 0; !dropped && i < host->threads->len; i++)
-        dropped = drop_hold(message, host_thread(host, i));
+        dropped = drop_anothers_hold(message, host_thread(host, i));
     for (guint i = 0; i < host->live->len; i++)
         if (is_blocked_on(host->live->pdata[i], object)) thread_wake(host, host->live->pdata[i], 0);
     if (g_hash_table_remove(host->refused, GSIZE_TO_POINTER(object))) something_changed(host);

@@ -48,8 +48,27 @@ void turns_begin(Host *host) {
     host->device_priority = random_next(&host->random) >> 40;
 }
 
+static bool is_timed(const Thread *thread) {
+    return thread->state == THREAD_BLOCKED && thread->sync.deadline != PROTOCOL_FOREVER;
+}
+
 bool host_may_have_stopped_at_limit(const Host *host) {
-    return host->hasty && (host->end != HOST_CRASHED || host->end_signal == SIGABRT);
+    bool was_hurried = host->hasty || device_hurried_a_wait(host->device);
+    return was_hurried && (host->end != HOST_CRASHED || host->end_signal == SIGABRT);
+}
+
+bool host_has_more_than_a_kernel(const Host *host) {
+    bool could_move = host->ready->len > 0 || host->running->len > 1;
+    for (guint i = 0; i < host->live->len; i++) {
+        const Thread *thread = host->live->pdata[i];
+        could_move |= thread->state == THREAD_READY || (thread->state == THREAD_WAITING && thread->softly) ||
+                      is_timed(thread);
+    }
+    return could_move;
+}
+
+bool host_has_left_early(const Host *host) {
+    return host->exit_site && host->in_learner;
 }
 
 bool turns_are_unfair(const Host *host) {
@@ -70,10 +89,6 @@ int on_forced(Message *message) {
 
 bool host_was_forced(const Host *host) {
     return host->forced_site || device_forced_site(host->device);
-}
-
-static bool is_timed(const Thread *thread) {
-    return thread->state == THREAD_BLOCKED && thread->sync.deadline != PROTOCOL_FOREVER;
 }
 
 static bool device_has_work(const Host *host) {

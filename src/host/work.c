@@ -228,6 +228,7 @@ void work_start(Host *host, Work *work) {
         start_function(host, work);
         return;
     }
+    if (work->kind == WORK_ALLOCATE) memory_bring_back(host, work->address);
     if (work->kind == WORK_FREE) memory_release(host, work->address);
     if (work->kind == WORK_COPY || work->kind == WORK_FILL) copy_perform(host, work);
     what_if_moved(host, NULL, work, work->site);

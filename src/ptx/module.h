@@ -231,8 +231,8 @@ typedef struct {
  * that the slice cannot read back. So a spin counter or a back-off delay that decides nothing is outside it,
  * and a thread whose slice repeats while memory stands still loops for ever.
  *
- * PTX_DECIDES is also on the stores to local space that are effects, on strong reads whose values a loop
- * stores for others, and on what decides the effects or the result of a device function. */
+ * PTX_DECIDES is also on the stores to local space that are effects, on strong reads and clocks whose values
+ * a loop stores for others, and on what decides the effects or the result of a device function. */
 typedef struct {
     uint32_t first, last; /* instructions, inclusive; `first` is the PTX_LOOP */
     uint32_t parent;

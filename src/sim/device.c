@@ -65,6 +65,10 @@ bool device_stopped_at_limit(const Device *device) {
     return hurried && device_trapped(device);
 }
 
+uint64_t device_longest_slept(const Device *device) {
+    return device->longest_slept;
+}
+
 bool device_hurried_a_wait(const Device *device) {
     return device->gave_up.thread || device->timed_wait;
 }

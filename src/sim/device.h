@@ -60,6 +60,8 @@ const AllocationView *device_allocation(const Device *device, uint32_t index);
 AllocationUse device_allocation_use(const Device *device, uint64_t base);
 
 /* Each is false, and does nothing, unless the range lies within one allocation. */
+/* Kernels fault on it as if it were freed, until it is brought back. */
+void device_set_aside(Device *device, uint64_t base, bool aside);
 bool device_write(Device *device, uint64_t address, const void *bytes, uint64_t size);
 bool device_read(Device *device, uint64_t address, void *bytes, uint64_t size);
 /* Repeats the four bytes of `pattern`. */
@@ -95,6 +97,8 @@ uint64_t device_instructions(const Device *device);
 bool device_trapped(const Device *device);
 /* Did it do so after an impatient schedule hurried a wait? */
 bool device_stopped_at_limit(const Device *device);
+/* The most nanoseconds that one warp has slept in all. */
+uint64_t device_longest_slept(const Device *device);
 /* If a thread trapped or asserted, the nanoseconds that were skipped for waits on the clock; otherwise 0. */
 uint64_t device_skipped_to_trap(const Device *device);
 /* Did an impatient schedule hurry a wait, or the clock that one reads? */

@@ -63,7 +63,11 @@ static bool branch(const Step *step) {
 }
 
 static void sleep_lanes(const Step *step) {
-    step->device->idle_time += (uint32_t)step_source(step, 0)[first_lane(step->lanes)];
+    enum { LONGEST_SLEEP = 1000000 }; /* that a GPU grants, whatever is asked for */
+    uint32_t nanoseconds = (uint32_t)step_source(step, 0)[first_lane(step->lanes)];
+    step->device->idle_time += nanoseconds;
+    step->warp->slept += MIN(nanoseconds, LONGEST_SLEEP);
+    step->device->longest_slept = MAX(step->device->longest_slept, step->warp->slept);
     step->warp->asleep |= step->lanes;
     step_tally(step)->sleeps += lane_count(step->lanes);
     if (step->device->recurrence) recurrence_note_sleep(step);

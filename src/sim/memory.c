@@ -116,6 +116,12 @@ bool device_release(Device *device, uint64_t base) {
     return true;
 }
 
+void device_set_aside(Device *device, uint64_t base, bool aside) {
+    Allocation *allocation = memory_holding(&device->memory, base, 0);
+    if (allocation) allocation->is_set_aside = aside;
+    device->releases++;
+}
+
 void device_map_variable(Device *device, uint64_t base, uint8_t *mapped) {
     Allocation *allocation = memory_holding(&device->memory, base, 0);
     if (!allocation || allocation->view.mapped) return;

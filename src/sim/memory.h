@@ -72,9 +72,14 @@ typedef struct {
     AllocationView view;
     Region region;
     bool live, read_only;
+    bool is_set_aside; /* see device_set_aside */
     bool on_heap;      /* made by malloc in a kernel */
     AllocationUse use; /* kept when it is freed */
 } Allocation;
+
+static inline bool allocation_is_freed(const Allocation *allocation) {
+    return !allocation->live || allocation->is_set_aside;
+}
 
 typedef struct {
     GPtrArray *all;      /* owns them */

@@ -120,6 +120,7 @@ typedef struct Warp {
     LostSwap lost_swap; /* one that its lane has not followed with a win, if `by` is set */
     uint8_t locks_held[WARP_SIZE];
     uint64_t last_taken[WARP_SIZE]; /* where a lane holds any: the address of its latest */
+    uint64_t slept;                 /* in nanoseconds */
     uint32_t patience;
     uint32_t synced_at; /* the time of its last __syncwarp of all lanes */
     uint32_t group_count;
@@ -273,9 +274,10 @@ struct Device {
     GArray *faults, *origins;
     GArray *tickets; /* of Ticket, or NULL */
     GHashTable *fault_index;
-    Site narrow_release;  /* the last one in global memory whose scope was only its block */
-    Site narrow_acquire;  /* likewise, the last that came after another block's release */
-    Knowledge *told_host; /* all that was released through mapped memory */
+    uint64_t longest_slept; /* by one warp */
+    Site narrow_release;    /* the last one in global memory whose scope was only its block */
+    Site narrow_acquire;    /* likewise, the last that came after another block's release */
+    Knowledge *told_host;   /* all that was released through mapped memory */
     Mapped mapped;
     /* See stale.h. */
     bool could_be_stale;

@@ -15,7 +15,7 @@ static bool open_shared(const Device *device, Block *block, uint64_t address, Wi
 
 static bool open_global(const Device *device, uint64_t address, Window *window) {
     Allocation *allocation = memory_near(&device->memory, address);
-    if (!allocation || !allocation->live) return false;
+    if (!allocation || allocation_is_freed(allocation)) return false;
     *window = (Window){.base = allocation->view.base,
                        .size = allocation->view.size,
                        .bytes = allocation->region.bytes,

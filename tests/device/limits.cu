@@ -54,6 +54,7 @@ __device__ void wait_on_line(int line, int *arrived) {
     GIVES_UP for (int n = 0; n < 1000000 && __syncthreads_or(LEADER && BUSY);) n++;
     GIVES_UP if (threadIdx.x < 32) for (int n = 0; n < 1000000 && __any_sync(~0u, LEADER && BUSY);) n++;
     GIVES_UP for (int n = 0, over = 0; n < 1000000 && !over; n++) { if (LEADER) done = !BUSY; __syncthreads(); over = done; __syncthreads(); }
+    GIVES_UP for (long long end = clock64() + 10000000, over = 0; !over;) { if (LEADER) done = !BUSY || clock64() > end; __syncthreads(); over = done; __syncthreads(); }
     GIVES_UP if (LEADER) while (BUSY && RANDOM > 100000) {}
     GIVES_UP if (LEADER) for (int n = 0; n < 100000 && BUSY; n++) if (RANDOM >> 28 == 0) atomicAdd(&spins, 1);
     MAY_LEAVE if (LEADER) while (BUSY && RANDOM != 7) {}
@@ -63,6 +64,7 @@ __device__ void wait_on_line(int line, int *arrived) {
     MAY_LEAVE if (LEADER) for (unsigned n = 0, laps = 0, eras = 0; BUSY;) if (++n % 1000000 == 0 && ++laps % 10 == 0 && ++eras > 1000) break;
     MAY_LEAVE if (LEADER) for (int n = 0; n < 1000000000 && BUSY; n++) if (RANDOM >> 28 == 0) atomicAdd(&spins, 1);
     HOLDS_OUT if (LEADER) for (unsigned n = 0, laps = 0; BUSY;) if (++n % 1000000 == 0 && ++laps > 100000) __trap();
+    HOLDS_OUT for (long long end = clock64() + 10000000000, over = 0; !over;) { if (LEADER) done = BUSY ? 2 * (clock64() > end) : 1; __syncthreads(); if ((over = done) == 2) __trap(); __syncthreads(); }
     HOLDS_OUT if (LEADER) while (BUSY) if (RANDOM == 7) __trap();
     HOLDS_OUT while (__syncthreads_or(LEADER && BUSY)) if (RANDOM == 7) __trap();
     HOLDS_OUT if (LEADER) { while (BUSY && RANDOM != 7) {} while (BUSY) {} }

@@ -122,3 +122,20 @@ changed publish-with-fence 's/__threadfence()/__threadfence_block()/; s/partial\
 matches "a stale value behind fences of one block is put down to their reach" "$out" "stale value of partial.*reaches only its own block"
 changed publish-with-fence 's/y\[row\] = /y[row] += /'
 has "a float that was added to the filler is known for that" "$out" "an element not yet written"
+
+changed default-stream 's/while (\(.*ready.*\)) {$/for (int n = 0; \1;) { if (++n > 100000000) __trap();/' --schedules 4
+exits "a watchdog may count for as long as another stream is held back" 0
+changed default-stream 's/while (\(.*ready.*\)) {$/int n = 0; while (\1 \&\& ++n < 100000000) {} if (n == 100000000) { __trap();/' --schedules 4
+exits "and so may one that is tested after its loop" 0
+changed lock-order 's/while (\(atomicCAS.*\)) {$/for (int n = 0; \1; __nanosleep(1000000)) { if (++n > 5000) __trap();/' --schedules 24
+exits "seconds of sleep are a high limit, though they are few tries" 0
+changed critical-across-sync 's/while (\(posted.load.*\)) {$/for (int n = 0; \1;) { if (++n > 99999999) exit(1);/'
+exits "a host that exits at its limit is not blamed for the kernel that it leaves" 0
+changed publish-with-fence 's/^__global__/__device__ int failed;\n&/; s/while (\(.*\)) {$/for (int n = 0; \1;) { if (++n > 100000000) return (void)atomicExch(\&failed, 1);/
+s/^    half_products<<<.*/& int bad; cudaMemcpyFromSymbol(\&bad, failed, sizeof bad); if (bad) abort();/'
+exits "a kernel may leave it to the host to abort" 0
+changed lock-across-barrier 's/update_rows<<<.*/for (int i = 0; i < n; i++) update_rows<<<1, 64>>>(words + i, gradients + i * COLUMNS, 1, table, locks);/'
+has "a launch for each word leaves one warp at work" "$out" "rule: many-warps"
+changed last-block '1i __global__ void idle() {}
+s/^ *[a-z_]*<<<blocks/idle<<<dim3(1, blocks * 8), 1>>>(); &/'
+has "a grid that grows in y is refused on a huge input" "$out" "may have 2147483647 in x and 65535 in y"

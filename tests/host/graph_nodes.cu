@@ -187,7 +187,7 @@ SCENARIO(body_waits_for_a_later_node) {
     cell(0);
 }
 
-// expect: inconclusive unsupported
+// expect: inconclusive unsupported while node was still going round
 SCENARIO(loop_never_ends) {
     start();
     conditional(graph, handle_for(graph, 1), cudaGraphCondTypeWhile);
@@ -385,4 +385,33 @@ SCENARIO(batch_of_copies) {
     cudaMemcpyAttributes attributes = {cudaMemcpySrcAccessOrderStream};
     OK(cudaMemcpyBatchAsync(to, from, sizes, 2, &attributes, &first, 1, NO_INDEX origin));
     REQUIRE(cell(0) == 4 && cell(1) == 3);
+}
+
+// expect: fail bad-access after it was freed
+SCENARIO(graph_frees_too_soon) {
+    prepare(), begin();
+    int *spare;
+    OK(cudaMallocAsync(&spare, 4, origin));
+    OK(cudaMemsetAsync(spare, 0, 4, origin));
+    OK(cudaFreeAsync(spare, origin)); // @graph_frees_too_soon
+    add<<<1, 1, 0, origin>>>(spare, 1);
+    graph = end();
+    launch();
+}
+
+// expect: pass
+SCENARIO(graph_memory_comes_back) {
+    prepare(), begin();
+    int *spare;
+    OK(cudaMallocAsync(&spare, 4, origin));
+    OK(cudaMemcpyAsync(spare, cells, 4, cudaMemcpyDefault, origin));
+    add<<<1, 1, 0, origin>>>(spare, 1);
+    graph = end();
+    cudaGraphExec_t executable = launch(0);
+    for (int i = 0; i < 2; i++) {
+        OK(cudaGraphLaunch(executable, origin));
+        OK(cudaMemcpyAsync(cells, spare, 4, cudaMemcpyDefault, origin));
+        OK(cudaFreeAsync(spare, origin));
+    }
+    REQUIRE(cell(0) == 2);
 }

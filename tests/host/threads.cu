@@ -487,3 +487,10 @@ SCENARIO(allocated_behind_a_check) {
     once();
     other.join();
 }
+
+// expect: pass api-misuse unlocks what the main thread has locked
+SCENARIO(unlocked_by_another_thread) {
+    std::mutex mutex;
+    mutex.lock();
+    std::thread([&] { mutex.unlock(); }).join(); // @unlocked_by_another_thread
+}

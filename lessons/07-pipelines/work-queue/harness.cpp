@@ -20,7 +20,7 @@ void test(Harness &h) {
     // The live objects form a list that ends in a binary tree, with some references back into them. Garbage
     // points anywhere. Along the list there is only one piece of work at a time, or one and a leaf, so a
     // count that is early or late shows.
-    const int list = live / 3, leaves = list * 2 / 3, tree_end = live - leaves;
+    const int list = live < 1200 ? live / 3 : 400, leaves = list * 2 / 3, tree_end = live - leaves;
     int *at = h.array<int>(n), *place = h.array<int>(n);
     for (int i = 0; i < n; i++) at[i] = i;
     h.shuffle(at + 1, n - 1);
@@ -30,7 +30,9 @@ void test(Harness &h) {
         if (p < list || h.between(0, 1)) refs[count++] = at[h.between(0, p < live ? p : n - 1)];
         if (p < list) refs[count++] = at[p + 1];
         if (p < list && p >= list - leaves) refs[count++] = at[live - list + p];
-        for (int r = 0; p == list && r < extra_refs; r++) refs[count++] = at[h.between(0, p)];
+        // In a large heap they reach the whole tree, which makes one level wider than any block.
+        for (int r = 0; p == list && r < extra_refs; r++)
+            refs[count++] = at[n > 1000 ? r % tree_end : h.between(0, p)];
         for (int child = 2 * p - list + 1; p >= list && child <= 2 * p - list + 2 && child < tree_end;
              child++)
             refs[count++] = at[child];

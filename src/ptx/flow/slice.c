@@ -149,6 +149,14 @@ static void mark_deciding(Slice *slice, bool only_strong_reads, PtxFlag also) {
     }
 }
 
+static void mark_clocks(Slice *slice) {
+    for (PtxInstr *instr = slice->flow->code + slice->first; instr <= slice->flow->code + slice->last;
+         instr++)
+        if (instr->op == PTX_SPECIAL && instr->variant == PTX_CLOCK && is_value(instr->dst[0]) &&
+            slice->value_marks[instr->dst[0].index] == slice->mark)
+            instr->flags |= PTX_DECIDES;
+}
+
 static bool is_written_inside(const Slice *slice, uint32_t value) {
     const Lists *writers = &slice->flow->writers;
     const uint32_t *pc = first_writer_from(slice->flow, value, slice->first);
@@ -179,10 +187,11 @@ static void add_stored_values(Slice *slice, bool of_tallies) {
 }
 
 /* A loop that passes on what others signal to it must run again when the signal changes, though no exit of
- * its own depends on that. */
+ * its own depends on that. So must one that tells its block when the time is up. */
 static void add_relayed_reads(Slice *slice, bool may_wait) {
     add_stored_values(slice, false);
     mark_deciding(slice, true, may_wait ? PTX_AWAITED : 0);
+    if (may_wait) mark_clocks(slice);
 }
 
 /* With only the exits in the slice: does the loop end after a number of passes that it knows at its start? */
