@@ -247,5 +247,9 @@ Finding *cause_livelock(const Waits *waits) {
     if (!finding_has_line(finding, inner)) finding_locate(finding, inner, "again and again");
     finding_note(finding, "the whole state comes back after every thread has had its turn; retrying: %s",
                  who);
+    if (first->warp->slept)
+        finding_note(
+            finding,
+            "lanes of one warp that sleep at one instruction come back together, whatever each asks for");
     return finding;
 }

@@ -164,14 +164,14 @@ void recurrence_note_write(const Step *step, Touch touch) {
     record(cycle_of(step->warp)->writes, touch);
 }
 
+/* On a GPU, lanes that sleep at one instruction come back together, whatever each asked for. */
 void recurrence_note_sleep(const Step *step) {
     Span *span = &step->device->recurrence->span;
-    FOR_LANES(lane, step->lanes) {
-        uint32_t sleep = (uint32_t)step_source(step, 0)[lane];
-        span->slept_unevenly |= span->slept && sleep != span->sleep;
-        span->slept = true;
-        span->sleep = sleep;
-    }
+    uint32_t sleep = 0;
+    FOR_LANES(lane, step->lanes) sleep = MAX(sleep, (uint32_t)step_source(step, 0)[lane]);
+    span->slept_unevenly |= span->slept && sleep != span->sleep;
+    span->slept = true;
+    span->sleep = sleep;
 }
 
 static bool disturbed(const Device *device) {
@@ -216,7 +216,7 @@ static void wake_all(Warp *warp, G_GNUC_UNUSED void *data) {
     warp->asleep = 0;
 }
 
-/* Rivals that back off for different times come back one at a time. They will need that again, so it stays
+/* Warps that back off for different times come back one at a time. They will need that again, so it stays
  * so. */
 static void follow_sleeps(Device *device) {
     each_warp(device, wake_all, NULL);
@@ -237,7 +237,7 @@ static void conclude(Device *device, const Review *review) {
         recurrence->stage = ESCAPING;
         recurrence->tried_escape = true;
         recurrence->ends_at = device->instructions + MAX(ESCAPE_LENGTH, wait_length(device));
-        device->scheduler->strategy = needs_luck || span->slept_unevenly ? STRATEGY_SPLIT : STRATEGY_RANDOM;
+        device->scheduler->strategy = needs_luck ? STRATEGY_SPLIT : STRATEGY_RANDOM;
         if (span->slept_unevenly && span->backs_off) follow_sleeps(device);
     } else {
         recurrence->stage = PROVED;

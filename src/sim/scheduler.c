@@ -59,14 +59,34 @@ static Group *first_in_line(const Device *device, Warp *warp, Group *chosen) {
     return chosen;
 }
 
+/* An inner loop that touches nothing of another thread's. A GPU's lanes wait for each other after one, so a
+ * delay that differs from lane to lane does not part them. */
+static bool is_in_a_delay(const Context *context, uint32_t pc) {
+    const PtxFunction *function = context->function;
+    uint32_t index = function->code[pc].loop;
+    if (index == PTX_NOWHERE || (function->loops[index].parent == PTX_NOWHERE && !context->caller))
+        return false;
+    for (pc = function->loops[index].first; pc <= function->loops[index].last; pc++) {
+        const PtxInstr *instr = &function->code[pc];
+        bool is_own = (instr->op == PTX_LOAD || instr->op == PTX_STORE) && instr->space == PTX_LOCAL;
+        if (!is_own && instr->op != PTX_COMPUTE && instr->op != PTX_BRANCH && instr->op != PTX_LOOP)
+            return false;
+    }
+    return true;
+}
+
 void scheduler_turn(Device *device, Group *group) {
+    enum { LONGEST_DELAY = 1 << 15 }; /* in warp instructions */
     Warp *warp = scheduler_front(device->scheduler);
     if (warp->group_count > 1) group = first_in_line(device, warp, group);
     LaneMask lanes = group->lanes;
+    const Context *context = group->context;
+    uint32_t pc = group->pc;
     if (device->config.record && !device->recurrence) script_record(device, warp, lanes);
     device->strong_turn = device->looking_turn = device->looping_turn = false;
     execute_turn(device, warp, group);
     if (warp->patience < PATIENCE && !(device->hashing && device->looping_turn)) return;
+    if (warp->group_count > 1 && warp->patience < LONGEST_DELAY && is_in_a_delay(context, pc)) return;
     warp->patience = 0;
     warp->deferred = warp->group_count > 1 ? warp->deferred | lanes : 0;
 }

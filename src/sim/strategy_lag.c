@@ -43,7 +43,8 @@ void lag_choose_warp(Device *device) {
     for (uint32_t skipped = random_below(&device->scheduler->random, lane_count(sleepers)); skipped;
          skipped--)
         sleepers &= sleepers - 1;
-    warp->asleep &= ~(sleepers & -sleepers);
+    for (const Group *group = warp->groups; group < warp->groups + warp->group_count; group++)
+        if (group->lanes & sleepers & -sleepers) warp->asleep &= ~group->lanes;
 }
 
 Group *lag_next_group(const Device *device, Warp *warp, bool only_leaders) {

@@ -141,15 +141,21 @@ __global__ void polite(int *locks, int *retries, int manner) {
     give(&locks[me]);
 }
 
-// Whole warps back off, each lane for its own time, and so come back one by one.
-// case crowd => pass
-__global__ void crowd(int *locks) {
-    int me = threadIdx.x % 2;
+// As measured on an H100: lanes of one warp come back together from a sleep or a delay loop, however long
+// each asked for. A sleep that only some lanes make parts them, and so do the sleeps of different warps.
+// case crowd 0 => fail livelock "come back together"
+// case crowd 1 => fail livelock
+// case crowd 2 => pass
+// case crowd 3 => clean
+__global__ void crowd(int *locks, int manner) {
+    int me = (manner == 3 ? threadIdx.x / 32 : threadIdx.x) % 2;
     for (;;) {
         if (atomicCAS(&locks[me], 0, 1) != 0) continue;
         if (atomicCAS(&locks[!me], 0, 1) == 0) break;
         give(&locks[me]);
-        __nanosleep(32 * (1 + threadIdx.x));
+        if (manner == 0 || manner == 3) __nanosleep(32 * (1 + threadIdx.x));
+        for (volatile int i = 0; manner == 1 && i < 100 * threadIdx.x;) i = i + 1;
+        if (manner == 2 && me) __nanosleep(2000);
     }
     give(&locks[!me]);
     give(&locks[me]);
@@ -215,7 +221,7 @@ int main(int, char **argv) {
     CASE(twice) twice<<<1, 1>>>(lock);
     CASE(tested_first) tested_first<<<2, 32>>>(lock, count);
     CASE(waits_holding) waits_holding<<<2, 1>>>(lock, other);
-    CASE(crowd) crowd<<<1, 64>>>(lock);
+    CASE(crowd) crowd<<<1, NUMBER(1) % 3 ? 2 : 64>>>(lock, NUMBER(1));
     CASE(polite) polite<<<2, 1>>>(lock, count, NUMBER(1));
     CASE(served_at_once) served_at_once<<<4, 1>>>(lock, count);
     CASE(claims) claims<<<2, 1>>>(lock, count);
