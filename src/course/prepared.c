@@ -110,7 +110,8 @@ static void aim_at_lesson(Prepared *prepared) {
     search->other_profile = prepared->options.profile ? NULL : prepared->lesson->other_profile;
     search->simulation.model = prepared->lesson->models[0];
     search->simulation.budget = baseline_budget(prepared->baseline);
-    search->simulation.impatient = search->simulation.tallies_solos = true;
+    search->simulation.impatient = search->simulation.tallies_solos = search->simulation.watches_stalls =
+        true;
     search->simulation.sure_blocks = prepared->lesson->resident;
     search->inputs = input_plain_rounds(&prepared->plan);
     search->schedules = prepared->plan.schedules;

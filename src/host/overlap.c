@@ -27,13 +27,22 @@ static bool find_held(const Host *host, Thread **thread, Work **work) {
     return false;
 }
 
+static bool someone_has_a_deadline(const Host *host) {
+    for (guint i = 0; i < host->live->len; i++) {
+        const Thread *thread = host->live->pdata[i];
+        if (thread->state == THREAD_BLOCKED && thread->sync.deadline != PROTOCOL_FOREVER) return true;
+    }
+    return false;
+}
+
 /* Of several things let past one spin, the last is the one that it needed. */
 static void record_reliance(Host *host, const Thread *thread, const Work *work) {
     g_autoptr(GArray) polls = g_array_new(false, false, sizeof(GroupView));
     if (host->device_status == DEVICE_STUCK) device_polls(host->device, polls);
-    if (polls->len == 0) return;
-    Reliance reliance = {g_array_index(polls, GroupView, 0), work, work ? work->thread : thread->id,
-                         work ? work->site : thread->site, work ? work->subject : thread->call};
+    GroupView poll = polls->len ? g_array_index(polls, GroupView, 0) : (GroupView){0};
+    if (!polls->len && (someone_has_a_deadline(host) || !device_stalled_poll(host->device, &poll))) return;
+    Reliance reliance = {poll, work, work ? work->thread : thread->id, work ? work->site : thread->site,
+                         work ? work->subject : thread->call};
     GArray *all = host->reliances;
     for (guint i = all->len; i-- > 0;) {
         const Reliance *known = &g_array_index(all, Reliance, i);

@@ -183,6 +183,7 @@ static Host *run_program(Process *process, const Schedule *schedule, GError **er
                                     .impatient = simulation->impatient,
                                     .skips_no_time = simulation->skips_no_time,
                                     .tallies_solos = simulation->tallies_solos,
+                                    .watches_stalls = simulation->watches_stalls,
                                     .pause_after_script = simulation->pause_after_script,
                                     .record = simulation->record,
                                     .only_stale = simulation->only_stale,

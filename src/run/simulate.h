@@ -23,7 +23,7 @@ typedef struct {
     uint64_t budget; /* warp instructions */
     bool impatient;  /* see DeviceConfig, as for the next eight */
     bool skips_no_time;
-    bool tallies_solos;
+    bool tallies_solos, watches_stalls;
     bool pause_after_script;
     GArray *record;
     uint64_t only_stale;

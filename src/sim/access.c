@@ -11,6 +11,7 @@
 #include "sim/solo.h"
 #include "sim/spin.h"
 #include "sim/stale.h"
+#include "sim/stall.h"
 #include "sim/vigil.h"
 
 #define EVERY_BYTE_DEFINED (UINT64_C(0x0101010101010101) * BYTE_DEFINED)
@@ -61,9 +62,10 @@ static void begin(Access *access, const Step *step) {
     FOR_LANES(lane, access->flags & ACCESS_LOCKED ? step->lanes : 0)
     access->lockless |= step->warp->locks_held[lane] ? 0 : lane_bit(lane);
     access->size = step->instr->size * step->instr->count;
-    access->watched =
-        step->warp->probing || step->warp->forecast || device->vigil || device->hashing || observed(device);
-    step->warp->block->polls += access->flags & ACCESS_STRONG && step->instr->flags & PTX_DECIDES;
+    bool polls = access->flags & ACCESS_STRONG && step->instr->flags & PTX_DECIDES;
+    access->watched = step->warp->probing || step->warp->forecast || device->vigil || device->hashing ||
+                      observed(device) || (polls && device->config.watches_stalls);
+    step->warp->block->polls += polls;
     access->window.base = access->window.size = 0;
     access->window.region = NULL;
     access->window.mapped = false;
@@ -214,6 +216,7 @@ void access_commit(const Step *step, unsigned lane, const Window *window, uint64
     if (step->warp->forecast) forecast_note_touch(step, lane, &touch, true);
     if (step->device->vigil) vigil_note_touch(step, &touch, true);
     if (step->warp->probing || step->device->hashing) spin_note_write(step, lane, touch);
+    if (touch.changed && step->device->stall) stall_note_change(step, lane, address, before);
     bytes_store(bytes, after, size);
     Word *word = window->region ? region_word(window->region, window_offset(window, address)) : NULL;
     if (word && before != after) lock_note_change(step, lane, word, before, after);

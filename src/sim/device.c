@@ -2,6 +2,7 @@
 #include "sim/mapped.h"
 #include "sim/recurrence.h"
 #include "sim/scheduler.h"
+#include "sim/stall.h"
 #include "sim/vigil.h"
 
 Device *device_new(const PtxModule *module, const DeviceConfig *config) {
@@ -40,6 +41,7 @@ void device_free(Device *device) {
     g_free(device->unseen);
     g_clear_pointer(&device->late, g_array_unref);
     vigil_end(device);
+    stall_free(device);
     g_clear_pointer(&device->tickets, g_array_unref);
     for (size_t i = 0; i < G_N_ELEMENTS(device->memos); i++) join_memo_clear(&device->memos[i]);
     g_free(device);

@@ -25,6 +25,7 @@ typedef struct {
     uint64_t budget;         /* warp instructions, over all launches */
     bool impatient;          /* some schedules make a wait with a limit run into its limit */
     bool skips_no_time;      /* waits on the clock see it move only as instructions are run */
+    bool watches_stalls;     /* see stall.h */
     bool tallies_solos;      /* see Solo */
     bool pause_after_script; /* stop when the script ends, so that a person can choose the next move */
     GArray *record;          /* if given, receives every Move made */
@@ -97,6 +98,9 @@ uint64_t device_instructions(const Device *device);
 bool device_trapped(const Device *device);
 /* Did it do so after an impatient schedule hurried a wait? */
 bool device_stopped_at_limit(const Device *device);
+/* If it `watches_stalls`: have all its threads long waited, though some are not parked? Gives one of those.
+ */
+bool device_stalled_poll(const Device *device, GroupView *poll);
 /* The most nanoseconds that one warp has slept in all. */
 uint64_t device_longest_slept(const Device *device);
 /* If a thread trapped or asserted, the nanoseconds that were skipped for waits on the clock; otherwise 0. */

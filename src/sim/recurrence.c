@@ -4,6 +4,7 @@
 #include "sim/lock.h"
 #include "sim/scheduler.h"
 #include "sim/spin.h"
+#include "sim/stall.h"
 #include "sim/warp.h"
 
 enum {
@@ -231,6 +232,7 @@ static void conclude(Device *device, const Review *review) {
     const Span *span = &recurrence->span;
     bool needs_luck = review->starved && !span->backs_off;
     device->drift = NULL;
+    stall_needs_a_block(device);
     if (strategy_start_more(device, 1 + device->blocks->len, true) || wake_timed(device, true)) {
         search(device);
     } else if (g_hash_table_size(span->changed) && (needs_luck || span->slept) && !recurrence->tried_escape) {
@@ -301,10 +303,20 @@ static void search_round(Device *device) {
         compare(device);
 }
 
+/* Where a warp has several rivals, one takes the lock that another gives back, however long they sleep. */
+static bool has_one_rival(const Warp *warp) {
+    LaneMask lanes = 0;
+    for (guint i = 0; i < warp->cycle->polls->len; i++)
+        lanes |= g_array_index(warp->cycle->polls, Touch, i).lanes;
+    return lane_count(lanes) <= 1;
+}
+
 static void note_escape(Warp *warp, void *data) {
     Device *device = data;
     const Span *span = &device->recurrence->span;
-    if (!span->backs_off || span->slept_unevenly || !warp->cycle || !warp->cycle->writes->len) return;
+    if (!span->backs_off || !warp->cycle || !warp->cycle->writes->len ||
+        (span->slept_unevenly && has_one_rival(warp)))
+        return;
     const Touch *write = &g_array_index(warp->cycle->writes, Touch, 0);
     fault_report(device, (Fault){FAULT_LIVELOCK_BROKEN,
                                  {warp->first_thread + first_lane(write->lanes), write->site},

@@ -5,6 +5,7 @@
 #include "sim/lock.h"
 #include "sim/observe.h"
 #include "sim/recurrence.h"
+#include "sim/stall.h"
 #include "sim/vigil.h"
 #include "sim/warp.h"
 
@@ -278,6 +279,7 @@ void spin_note_read(const Step *step, unsigned lane, Touch touch) {
     touch.site = step->site;
     if (warp->forecast) forecast_note_touch(step, lane, &touch, false);
     if (step->device->vigil) vigil_note_touch(step, &touch, false);
+    if (step->device->config.watches_stalls) stall_note_read(step, lane, &touch);
     if (step->device->hashing) recurrence_note_read(step, touch, decides(step));
     if (!(warp->probing & touch.lanes) || !decides(step)) return;
     touches_add(warp->probe->spin->polls, touch);

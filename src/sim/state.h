@@ -164,6 +164,7 @@ struct Block {
     uint32_t slot; /* in the device's list */
     uint32_t live_warps;
     uint32_t polls;         /* strong reads that decide a loop */
+    uint64_t polled_at;     /* see stall.c */
     uint32_t clock;         /* ticks at each synchronising event of any of its threads */
     uint32_t synced_at;     /* the time of its last barrier of all threads */
     Sight sight;            /* of all its threads */
@@ -274,6 +275,7 @@ struct Device {
     GArray *faults, *origins;
     GArray *tickets; /* of Ticket, or NULL */
     GHashTable *fault_index;
+    struct Stall *stall;
     uint64_t longest_slept; /* by one warp */
     Site narrow_release;    /* the last one in global memory whose scope was only its block */
     Site narrow_acquire;    /* likewise, the last that came after another block's release */

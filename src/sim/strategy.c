@@ -2,6 +2,7 @@
 #include "sim/late.h"
 #include "sim/launch.h"
 #include "sim/scheduler.h"
+#include "sim/stall.h"
 #include "sim/vigil.h"
 #include "sim/warp.h"
 
@@ -161,7 +162,7 @@ static void keep_fair(Device *device, Warp *warp) {
     if (uses_priorities(scheduler->strategy)) warp->priority = --scheduler->lowest_priority;
     if (!wake_changed(device, LOOKAHEAD, true) && clock_is_due(device)) wake_timed(device, false);
     if (scheduler->running_warps * (uint64_t)QUANTUM < device->instructions - device->progress_at)
-        strategy_start_more(device, 1, false);
+        strategy_start_more(device, 1, stall_needs_a_block(device));
 }
 
 typedef struct {

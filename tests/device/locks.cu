@@ -142,18 +142,21 @@ __global__ void polite(int *locks, int *retries, int manner) {
 }
 
 // As measured on an H100: lanes of one warp come back together from a sleep or a delay loop, however long
-// each asked for. A sleep that only some lanes make parts them, and so do the sleeps of different warps.
+// each asked for. A sleep that only some lanes make parts them, and so do the sleeps of different warps
+// if each has one rival. With a whole warp of them, it hung on an H200.
 // case crowd 0 => fail livelock "come back together"
 // case crowd 1 => fail livelock
 // case crowd 2 => pass
 // case crowd 3 => clean
+// case crowd 4 => warn livelock
 __global__ void crowd(int *locks, int manner) {
-    int me = (manner == 3 ? threadIdx.x / 32 : threadIdx.x) % 2;
+    int me = (manner >= 3 ? threadIdx.x / 32 : threadIdx.x) % 2;
+    if (manner == 3 && threadIdx.x % 32) return;
     for (;;) {
         if (atomicCAS(&locks[me], 0, 1) != 0) continue;
         if (atomicCAS(&locks[!me], 0, 1) == 0) break;
         give(&locks[me]);
-        if (manner == 0 || manner == 3) __nanosleep(32 * (1 + threadIdx.x));
+        if (manner == 0 || manner >= 3) __nanosleep(32 * (1 + threadIdx.x));
         for (volatile int i = 0; manner == 1 && i < 100 * threadIdx.x;) i = i + 1;
         if (manner == 2 && me) __nanosleep(2000);
     }
@@ -221,7 +224,7 @@ int main(int, char **argv) {
     CASE(twice) twice<<<1, 1>>>(lock);
     CASE(tested_first) tested_first<<<2, 32>>>(lock, count);
     CASE(waits_holding) waits_holding<<<2, 1>>>(lock, other);
-    CASE(crowd) crowd<<<1, NUMBER(1) % 3 ? 2 : 64>>>(lock, NUMBER(1));
+    CASE(crowd) crowd<<<1, NUMBER(1) == 1 || NUMBER(1) == 2 ? 2 : 64>>>(lock, NUMBER(1));
     CASE(polite) polite<<<2, 1>>>(lock, count, NUMBER(1));
     CASE(served_at_once) served_at_once<<<4, 1>>>(lock, count);
     CASE(claims) claims<<<2, 1>>>(lock, count);

@@ -139,3 +139,15 @@ has "a launch for each word leaves one warp at work" "$out" "rule: many-warps"
 changed last-block '1i __global__ void idle() {}
 s/^ *[a-z_]*<<<blocks/idle<<<dim3(1, blocks * 8), 1>>>(); &/'
 has "a grid that grows in y is refused on a huge input" "$out" "may have 2147483647 in x and 65535 in y"
+
+# watched LESSON WRONG-FIX: gives its wait a watchdog, so that it can no longer be proved a spin.
+watched() {
+    sed 's/while (\(atomicAdd.*\)) {$/for (unsigned n = 0; \1;) { if (++n > 100000000) __trap();/' "$ROOT/solutions/$1/$2.cu" >"$1.cu"
+    check "$1 has its watchdog" grep -q __trap "$1.cu"
+    run tutor check "$1" --backend sim --file "$1.cu" --json --schedules 8
+}
+
+watched too-many-blocks wrong-fits-today
+json "a watchdog hides no reliance on resident blocks" '[.verdict, .findings[0].kind]' '["fail","not-resident"]'
+watched kernels-waiting wrong-launch-order
+json "nor on streams that overlap" '[.verdict, .findings[0].kind]' '["fail","stream-wait"]'
