@@ -62,7 +62,8 @@ static int copy_work(Copying copying, NodeWork *from, GraphNode *to, uint32_t de
                       "the body of a conditional node may hold only kernels, fills, and copies of device or "
                       "pinned memory, and this one has %s",
                       from->name);
-    if (graph_inner(copying.message->host, from, 0)) return copy_inner_graphs(copying, from, to, depth);
+    if (from && graph_inner(copying.message->host, from, 0))
+        return copy_inner_graphs(copying, from, to, depth);
     graph_set_work(to, from ? g_rc_box_acquire(from) : NULL);
     return CUDA_SUCCESS;
 }
