@@ -211,6 +211,13 @@ static bool has_begun_an_epoch(const PtxFrame *frame, Forecast *forecast) {
     return begun;
 }
 
+static bool has_turned_idly(Forecast *forecast) {
+    enum { FEW = 3 };
+    bool turned = forecast->passes[forecast->stage].turned;
+    forecast->idle_turns += turned && !forecast->in_step;
+    return turned && forecast->idle_turns >= FEW;
+}
+
 static void forget_pass(Pass *pass) {
     *pass = (Pass){.comparisons = g_array_set_size(pass->comparisons, 0)};
 }
@@ -219,6 +226,7 @@ static void forget_pass(Pass *pass) {
 static Outcome follow_epochs(Device *device, Warp *warp, Forecast *forecast, uint32_t pass) {
     PtxFrame frame = warp_frame(device, warp, forecast->context);
     bool begun = has_begun_an_epoch(&frame, forecast) && pass - forecast->began_at > 2;
+    begun |= has_turned_idly(forecast);
     if (begun && !forecast->in_step) take_reading(&frame, forecast, 0);
     Outcome outcome =
         begun && forecast->in_step ? advance(device, warp, forecast, forecast->lanes) : MEASURING;

@@ -23,6 +23,7 @@ typedef struct {
     uint64_t sites; /* a hash of the comparisons' */
     GArray *comparisons;
     LaneMask lost; /* failed to swap */
+    bool turned;   /* a remainder of its first lane's was 0 */
 } Pass;
 
 /* A place that the loop writes, or reads strongly. */
@@ -68,6 +69,8 @@ typedef struct Forecast {
     /* A wait may count epochs of many tries. A forecast by epochs takes for its passes only those in which a
      * value changes that had stood still. */
     bool by_epochs, in_step;
+    /* Where none does, they are those in which a remainder turns round, once it has done so a few times. */
+    uint32_t idle_turns;
     uint32_t moved; /* a bit for each carried register of its first lane, in the last pass */
     uint64_t last[COUNTER_LIMIT];
     struct Forecast *next;

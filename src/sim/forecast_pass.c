@@ -65,6 +65,7 @@ static void note_turn(const Step *step, Pass *pass, const PtxRow *remainders, co
                       uint64_t mask) {
     note_gap(step, pass, remainders->lane, turn, mask);
     g_array_index(pass->comparisons, Comparison, pass->comparisons->len - 1).decides = false;
+    pass->turned |= step->lanes && !(remainders->lane[first_lane(step->lanes)] & mask);
 }
 
 /* Returns false if some lane's is negative, or has no divisor. */

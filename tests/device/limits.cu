@@ -55,6 +55,7 @@ __device__ void wait_on_line(int line, int *arrived) {
     GIVES_UP if (threadIdx.x < 32) for (int n = 0; n < 1000000 && __any_sync(~0u, LEADER && BUSY);) n++;
     GIVES_UP for (int n = 0, over = 0; n < 1000000 && !over; n++) { if (LEADER) done = !BUSY; __syncthreads(); over = done; __syncthreads(); }
     GIVES_UP for (long long end = clock64() + 10000000, over = 0; !over;) { if (LEADER) done = !BUSY || clock64() > end; __syncthreads(); over = done; __syncthreads(); }
+    GIVES_UP if (LEADER) for (unsigned n = 0; BUSY; n++) { if (n == 200000000) atomicExch(&spins, 1); if (n % 64 == 63 && atomicAdd(&spins, 0)) break; }
     GIVES_UP if (LEADER) while (BUSY && RANDOM > 100000) {}
     GIVES_UP if (LEADER) for (int n = 0; n < 100000 && BUSY; n++) if (RANDOM >> 28 == 0) atomicAdd(&spins, 1);
     MAY_LEAVE if (LEADER) while (BUSY && RANDOM != 7) {}
