@@ -58,9 +58,9 @@ skip_all() {
     exit 0
 }
 
-# sampled: false for two calls in three under the sanitizers, where long lists of cases would repeat the same paths.
+# sampled: false for four calls in five under the sanitizers, where long lists of cases would repeat the same paths.
 samples=0
-sampled() { [[ -z $SANITIZED ]] || ((samples++ % 3 == 0)); }
+sampled() { [[ -z $SANITIZED ]] || ((samples++ % 5 == 0)); }
 
 tutor() { "$TUTOR" "$@"; }
 

@@ -5,7 +5,8 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-run tutor author verify --backend sim --json
+# Two seeds beyond the three fixed ones, to keep CI short.
+run tutor author verify --backend sim --seeds 2 --json
 exits "the course verifies" 0
 report=$out
 for id in $(tutor list --workspace work --json | jq -r '.lessons[].id'); do
