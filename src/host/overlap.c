@@ -28,10 +28,8 @@ static bool find_held(const Host *host, Thread **thread, Work **work) {
 }
 
 static bool someone_has_a_deadline(const Host *host) {
-    for (guint i = 0; i < host->live->len; i++) {
-        const Thread *thread = host->live->pdata[i];
-        if (thread->state == THREAD_BLOCKED && thread->sync.deadline != PROTOCOL_FOREVER) return true;
-    }
+    for (guint i = 0; i < host->live->len; i++)
+        if (thread_is_timed(host->live->pdata[i])) return true;
     return false;
 }
 

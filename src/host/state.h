@@ -306,6 +306,10 @@ static inline Thread *host_thread(const Host *host, uint32_t id) {
     return host->threads->pdata[id];
 }
 
+static inline bool thread_is_timed(const Thread *thread) {
+    return thread->state == THREAD_BLOCKED && thread->sync.deadline != PROTOCOL_FOREVER;
+}
+
 static inline Work *host_work(const Host *host, uint32_t id) {
     return host->works->pdata[id - 1];
 }

@@ -48,10 +48,6 @@ void turns_begin(Host *host) {
     host->device_priority = random_next(&host->random) >> 40;
 }
 
-static bool is_timed(const Thread *thread) {
-    return thread->state == THREAD_BLOCKED && thread->sync.deadline != PROTOCOL_FOREVER;
-}
-
 bool host_may_have_stopped_at_limit(const Host *host) {
     bool was_hurried = host->hasty || device_hurried_a_wait(host->device);
     return was_hurried && (host->end != HOST_CRASHED || host->end_signal == SIGABRT);
@@ -62,7 +58,7 @@ bool host_has_more_than_a_kernel(const Host *host) {
     for (guint i = 0; i < host->live->len; i++) {
         const Thread *thread = host->live->pdata[i];
         could_move |= thread->state == THREAD_READY || (thread->state == THREAD_WAITING && thread->softly) ||
-                      is_timed(thread);
+                      thread_is_timed(thread);
     }
     return could_move;
 }
@@ -96,7 +92,7 @@ static bool device_has_work(const Host *host) {
 }
 
 static bool may_wake_early(const Host *host, const Thread *thread) {
-    if (!is_timed(thread)) return false;
+    if (!thread_is_timed(thread)) return false;
     if (host->hasty) return true;
     bool device_busy = host->ready->len || (host->running->len && host->device_status != DEVICE_STUCK);
     return host->config.device.schedule->strategy != STRATEGY_IN_ORDER && thread->sync.kind == SYNC_SLEEP &&
@@ -193,7 +189,7 @@ static uint32_t choose(Host *host, Actor *best) {
     uint32_t count = 0;
     for (guint i = 0; i < host->live->len; i++) {
         Thread *thread = host->live->pdata[i];
-        if (is_timed(thread) && thread->sync.deadline <= host->now) thread_wake(host, thread, 1);
+        if (thread_is_timed(thread) && thread->sync.deadline <= host->now) thread_wake(host, thread, 1);
         if (thread_is_looping(host, thread)) continue;
         if (thread->state == THREAD_READY || may_wake_early(host, thread))
             consider(host, (Actor){.thread = thread}, best, &count);
@@ -224,7 +220,8 @@ static uint64_t next_deadline(const Host *host, bool of_loopers) {
     for (guint i = 0; i < host->live->len; i++) {
         const Thread *thread = host->live->pdata[i];
         bool only_loops = thread->sync.kind == SYNC_SLEEP && thread_is_looping(host, thread);
-        if (is_timed(thread) && (of_loopers || !only_loops)) deadline = MIN(deadline, thread->sync.deadline);
+        if (thread_is_timed(thread) && (of_loopers || !only_loops))
+            deadline = MIN(deadline, thread->sync.deadline);
     }
     return deadline;
 }
