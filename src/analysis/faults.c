@@ -159,6 +159,22 @@ static Finding *headline(const Device *device, const Fault *fault) {
     }
 }
 
+static Finding *tell_lost_write(const Device *device, const Fault *fault) {
+    g_autofree char *memory = memory_describe(device, fault->address),
+                    *who = thread_describe(device, fault->actor.thread);
+    Finding *finding =
+        finding_new(KIND_DATA_RACE, SEVERITY_ERROR,
+                    "an atomic on pinned memory can wipe out what the host writes to %s", memory);
+    finding_locate_site(finding, device, fault->actor.site, "%s updates it while the host may be writing it",
+                        who);
+    finding_note(finding,
+                 "over PCIe a kernel's atomic is a read and then a write, at any scope, even if it adds 0 or "
+                 "its comparison fails; a write that the host makes between the two is lost");
+    finding_note(finding, "give each word one writer, and poll with an acquire load of a cuda::atomic_ref at "
+                          "thread_scope_system");
+    return finding;
+}
+
 static Finding *tell_unacquired(const Device *device, const Fault *fault) {
     g_autofree char *memory = memory_describe(device, fault->address),
                     *who = thread_describe(device, fault->actor.thread);
@@ -219,6 +235,7 @@ static Finding *finding_of(const Device *device, const Fault *fault) {
     case FAULT_SAME_VALUE:
     case FAULT_VOLATILE: return finding_of_race(device, fault);
     case FAULT_HOST_NO_ACQUIRE: return tell_unacquired(device, fault);
+    case FAULT_HOST_WRITE_LOST: return tell_lost_write(device, fault);
     case FAULT_NOT_INVARIANT: return tell_not_invariant(device, fault);
     case FAULT_STALE: return NULL; /* harmless, unless the run then goes wrong */
     case FAULT_UNINITIALIZED: return is_librarys_read(device, fault) ? NULL : tell_undefined(device, fault);

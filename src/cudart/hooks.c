@@ -4,7 +4,7 @@
 
 #define ACCESS_OF(address, size, writes, relaxed)                                                            \
     (Access) {                                                                                               \
-        address, size, __builtin_frame_address(0), writes, relaxed                                           \
+        address, size, __builtin_frame_address(0), writes, relaxed, false                                    \
     }
 
 static void touch_mapped(const Access *access) {
@@ -44,7 +44,7 @@ __attribute__((noinline)) static void watch_from_below(const Access *access, boo
 
 void tutor_race_argument(const void *address, size_t size, bool writes) {
     if (tutor_races_are_watched() && size && !tutor_is_mapped(address))
-        watch_from_below(&(Access){address, size, __builtin_frame_address(0), writes, false}, false,
+        watch_from_below(&(Access){address, size, __builtin_frame_address(0), writes, false, false}, false,
                          tutor_race_access);
 }
 
@@ -149,14 +149,15 @@ IGNORED(ignore_thread_end)
 #define READS(address, order)                                                                                \
     touch_atomically(ACCESS_OF(address, sizeof *(address), false,                                            \
                                (order) == __ATOMIC_RELAXED || (order) == __ATOMIC_RELEASE))
-#define WRITES(address, order)                                                                               \
-    touch_atomically(ACCESS_OF(address, sizeof *(address), true, (order) < __ATOMIC_RELEASE))
+#define WRITES(address, order, is_idle)                                                                      \
+    touch_atomically((Access){address, sizeof *(address), __builtin_frame_address(0), true,                  \
+                              (order) < __ATOMIC_RELEASE, is_idle})
 #define UPDATE(bits, Type, name, reads, result)                                                              \
     Type __tsan_atomic##bits##_##name(volatile Type *address, Type value, int order) {                       \
         before_atomic(address, YIELD_SIGNAL);                                                                \
         if (reads) READS(address, order);                                                                    \
-        WRITES(address, order);                                                                              \
         Type old = *address;                                                                                 \
+        WRITES(address, order, (reads) && (Type)(result) == old);                                            \
         *address = (Type)(result);                                                                           \
         return old;                                                                                          \
     }
@@ -179,7 +180,7 @@ IGNORED(ignore_thread_end)
         Type old = *address;                                                                                 \
         READS(address, old == wanted ? order : failing);                                                     \
         if (old != wanted) return old;                                                                       \
-        WRITES(address, order);                                                                              \
+        WRITES(address, order, value == old);                                                                \
         *address = value;                                                                                    \
         return old;                                                                                          \
     }                                                                                                        \

@@ -57,8 +57,8 @@ static bool extends_the_last(const Access *access, uint64_t address) {
 
 void tutor_tell_access(const Access *access) {
     uint64_t address = tutor_device_address((const void *)access->address);
-    if (access->size && (!tutor_is_mapped((void *)address) || extends_the_last(access, address) ||
-                         repeats_a_read(access, address)))
+    if (access->size && (!tutor_is_mapped((void *)address) || access->is_idle ||
+                         extends_the_last(access, address) || repeats_a_read(access, address)))
         return;
     tutor_runtime.access_site = access->frame[1];
     Request note = {.call = NOTE_ACCESS, .access = {address, access->size, access->writes, access->relaxed}};

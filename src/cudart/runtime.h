@@ -127,6 +127,7 @@ typedef struct {
     size_t size;
     const void *const *frame;
     bool writes, relaxed;
+    bool is_idle; /* the write of an atomic update that leaves the value as it was */
 } Access;
 
 /* link.c */

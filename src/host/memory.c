@@ -103,6 +103,7 @@ static int allocate(const Message *message, Memory kind, uint64_t size, uint64_t
         if (buffer.pages) munmap(buffer.pages, buffer.length);
         return refuse(message, size);
     }
+    if (mapped && kind != MEMORY_MANAGED) device_pin(host->device, base);
     buffer.of_stream = stream != 0;
     buffer_add(host, base, buffer);
     if (stream && !buffer.of_graph) mark_allocation(message, base, size);

@@ -307,6 +307,7 @@ static void order_atomic(Access *access, unsigned lane, Word *word, bool writes)
     Accessor accessor = access->accessor;
     if (!writes) accessor.what &= ~(unsigned)ACCESS_WRITES;
     bool reads = step->instr->dst[0].kind != PTX_ABSENT;
+    if (window->mapped) mapped_check_atomic(step, lane, window->region, offset, address);
     if (reads) order_observe(step, lane, word, window->mapped);
     if (reads && window->mapped) mapped_note_read(step, lane, window->region, offset, address);
     accessor.time = step->warp->block->clock;

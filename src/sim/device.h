@@ -51,6 +51,7 @@ void device_free(Device *device);
  */
 uint64_t device_allocate(Device *device, uint64_t size, uint8_t *mapped, uint64_t origin);
 bool device_release(Device *device, uint64_t base);
+void device_pin(Device *device, uint64_t base);
 /* Moves a `__managed__` variable, with its contents, into the caller's memory. */
 void device_map_variable(Device *device, uint64_t base, uint8_t *mapped);
 void device_name(Device *device, uint64_t address, const char *name, uint32_t element_size);

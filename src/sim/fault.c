@@ -16,7 +16,7 @@ Fault *fault_report(Device *device, Fault fault) {
     guint known = GPOINTER_TO_UINT(g_hash_table_lookup(device->fault_index, key_of(&fault)));
     bool is_error = fatal || fault.kind == FAULT_RACE || fault.kind == FAULT_UNINITIALIZED ||
                     fault.kind == FAULT_ABSENT_LANE || fault.kind == FAULT_STILL_COPYING ||
-                    fault.kind == FAULT_NOT_INVARIANT;
+                    fault.kind == FAULT_NOT_INVARIANT || fault.kind == FAULT_HOST_WRITE_LOST;
     /* Warnings get only half of the room, so that they can never crowd out an error. */
     bool full = !fatal && device->faults->len >= FAULT_LIMIT_COUNT / (is_error ? 1 : 2);
     if (known || full || device->faulted) {

@@ -72,12 +72,23 @@ static HostStamp latest_stamp(const Step *step, const Region *region, uint64_t o
 void mapped_note_read(const Step *step, unsigned lane, const Region *region, uint64_t offset,
                       uint64_t address) {
     HostStamp last = latest_stamp(step, region, offset);
+    step->device->mapped.noticed_at = MAX(step->device->mapped.noticed_at, last.written);
     if (step->instr->order == PTX_WEAK) {
         check_plain_access(step, lane, last.written, address);
         return;
     }
     order_learn_host_time(step, lane, HOST_SEEN, last.releases);
     if (acquires(step->instr)) order_learn_host_time(step, lane, HOST_ACQUIRED, last.releases);
+}
+
+/* Until some thread has read that write or a later one, nothing can have held the atomic back. */
+void mapped_check_atomic(const Step *step, unsigned lane, const Region *region, uint64_t offset,
+                         uint64_t address) {
+    const Mapped *mapped = &step->device->mapped;
+    if (latest_stamp(step, region, offset).written > MAX(mapped->met_at, mapped->noticed_at) &&
+        device_find(step->device, address)->is_pinned)
+        fault_report(step->device,
+                     (Fault){FAULT_HOST_WRITE_LOST, step_actor(step, lane), .address = address});
 }
 
 /* PTX wants the fence in the thread that signals. Working code often has each writer fence before a barrier

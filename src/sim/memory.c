@@ -122,6 +122,10 @@ void device_set_aside(Device *device, uint64_t base, bool aside) {
     device->releases++;
 }
 
+void device_pin(Device *device, uint64_t base) {
+    memory_holding(&device->memory, base, 0)->view.is_pinned = true;
+}
+
 void device_map_variable(Device *device, uint64_t base, uint8_t *mapped) {
     Allocation *allocation = memory_holding(&device->memory, base, 0);
     if (!allocation || allocation->view.mapped) return;

@@ -230,6 +230,7 @@ typedef struct {
 /* See mapped.h. Times are the host's, which counts its accesses. */
 typedef struct {
     uint32_t time, fenced_at, met_at;
+    uint32_t noticed_at; /* the latest write that any thread of a kernel has read */
     uint32_t pages;      /* that hold HostStamps */
     Knowledge *fenced;   /* all that came before a fence or release at system scope */
     GPtrArray *heard;    /* of Knowledge: `told_host`, at each time that the host listened */

@@ -99,6 +99,7 @@ typedef struct {
     uint32_t element_size; /* or 0 */
     uint64_t origin;       /* as given to device_allocate */
     bool mapped, is_variable;
+    bool is_pinned;                   /* mapped, and never moves to the device as managed memory does */
     bool hidden;                      /* see DeviceConfig */
     uint64_t host_read, host_written; /* bytes moved by device_read, and by device_write and device_fill */
     uint64_t read_solo[SOLO_COUNT];   /* bytes, summed over launches */

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Every scenario of tests/host gets the verdict, the finding and the lines that its comments ask for. With
 # arguments, only those files, or FILE:SCENARIO.
-# slow: compiles eight programs, and searches the schedules of over a hundred scenarios
+# slow: compiles nine programs, and searches the schedules of over a hundred scenarios
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
@@ -21,7 +21,7 @@ judge() {
     fi
 }
 
-(($#)) || set -- streams copies threads openmp runtime mapped graphs graph_nodes
+(($#)) || set -- streams copies threads openmp runtime mapped pinned_atomics graphs graph_nodes
 for choice; do
     program=${choice%:*}
     while read -r name verdict kind words; do

@@ -443,7 +443,7 @@ SCENARIO(fill_signals_for_the_kernel_before) {
 }
 
 __global__ void watch(int *flag) {
-    for (long long start = clock64(); !atomicAdd(flag, 0);)
+    for (long long start = clock64(); !cuda::atomic_ref<int>(*flag).load();)
         if (clock64() - start > 2000000000) __trap();
 }
 
