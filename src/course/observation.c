@@ -24,6 +24,7 @@ const char *const OBSERVED_OF_RUN[] = {
     "accesses",
     "lone_accesses",
     "shared_bytes",
+    "local_bytes",
     "own_bytes",
     "streams",
     "host_threads",
@@ -36,9 +37,19 @@ const char *const OBSERVED_OF_RUN[] = {
 };
 
 const char *const OBSERVED_OF_BUFFER[] = {
-    "reading_threads",   "reading_blocks",     "writing_threads",  "writing_blocks",
-    "bytes_read",        "bytes_written",      "host_read",        "host_written",
-    "read_by_one_block", "read_by_one_thread", "read_by_one_lane", NULL,
+    "reading_threads",
+    "reading_blocks",
+    "writing_threads",
+    "writing_blocks",
+    "bytes_read",
+    "bytes_written",
+    "host_read",
+    "host_written",
+    "read_by_one_block",
+    "read_by_one_thread",
+    "read_by_one_lane",
+    "loads",
+    NULL,
 };
 
 const char *const SOLO_TERMS[SOLO_COUNT] = {
@@ -71,6 +82,7 @@ static void add_launch(GVariantDict *seen, const LaunchView *launch) {
     add(seen, "threads", NULL, MOST, blocks * threads);
     add(seen, "block_threads", NULL, MOST, threads);
     add(seen, "shared_bytes", NULL, MOST, launch->is_librarys ? 0 : launch->shared_bytes);
+    add(seen, "local_bytes", NULL, MOST, launch->is_librarys ? 0 : launch->kernel->frame_size);
     add(seen, "barriers", NULL, TOTAL, launch->barriers);
     add(seen, "named_barriers", NULL, TOTAL, launch->named_barriers);
     add(seen, "mbarrier_arrivals", NULL, TOTAL, launch->mbarrier_arrivals);
@@ -147,6 +159,8 @@ static void add_allocation(GVariantDict *seen, const SimRun *run, const Allocati
         add_use(seen, buffer->name, use, read, written);
     else
         add(seen, "own_bytes", NULL, TOTAL, view->size);
+    add(seen, "loads", ALL_MEMORY, TOTAL, view->loads);
+    if (buffer) add(seen, "loads", buffer->name, TOTAL, view->loads);
     for (Solo solo = 0; solo < SOLO_COUNT; solo++) {
         add(seen, SOLO_TERMS[solo], ALL_MEMORY, TOTAL, MIN(view->read_solo[solo], view->size));
         if (buffer) add(seen, SOLO_TERMS[solo], buffer->name, TOTAL, view->read_solo[solo]);

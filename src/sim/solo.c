@@ -5,7 +5,7 @@ typedef struct {
     Allocation *allocation;
     ThreadId first;
     bool many_threads, many_blocks;
-    uint64_t bytes, lowest, end;
+    uint64_t bytes, lowest, end, loads;
 } Reading;
 
 typedef struct Solos {
@@ -36,6 +36,7 @@ static void note_read(Solos *solos, const Step *step, Allocation *allocation, co
     reading->many_blocks |= !same_block(reading->first, thread);
     reading->many_threads |= reading->first != thread || ends[0] != ends[1];
     reading->bytes += (uint64_t)size * lane_count(step->lanes);
+    reading->loads += lane_count(step->lanes);
     for (int i = 0; i < 2; i++) {
         if (addresses[ends[i]] - allocation->view.base >= allocation->view.size) continue;
         reading->lowest = MIN(reading->lowest, addresses[ends[i]]);
@@ -97,6 +98,7 @@ void solo_settle(const Device *device, Launch *launch) {
                                   [SOLO_IN_BLOCK] = launch->threads == 1};
         /* Neither one word that is read again and again, nor two that lie far apart, is much. */
         uint64_t covered = reading->end ? MIN(reading->bytes, reading->end - reading->lowest) : 0;
+        reading->allocation->view.loads += reading->loads;
         for (Solo solo = 0; solo < SOLO_COUNT; solo++) {
             reading->allocation->view.read_solo[solo] += holds[solo] * covered;
             launch->view.read_solo[solo] += holds[solo] * covered;

@@ -103,6 +103,7 @@ typedef struct {
     bool hidden;                      /* see DeviceConfig */
     uint64_t host_read, host_written; /* bytes moved by device_read, and by device_write and device_fill */
     uint64_t read_solo[SOLO_COUNT];   /* bytes, summed over launches */
+    uint64_t loads;                   /* counted for each thread */
 } AllocationView;
 
 /* Who touched an allocation, counted from the last reader and last writer of each of its words. */
