@@ -36,9 +36,9 @@ static Finding *reliance_finding(const Host *host, const Reliance *reliance) {
     } else {
         locate_site(finding, host, reliance->site, "%s may wait here for running kernels",
                     host_thread_name(host, reliance->thread));
-        finding_note(finding,
-                     "allocating memory, and the first use of a kernel, which loads it, can wait for the "
-                     "device; do them before the kernel that spins is launched");
+        finding_note(finding, "allocating memory, making dozens of streams, and the first use of a kernel, "
+                              "which loads it, can wait for the "
+                              "device; do them before the kernel that spins is launched");
     }
     finding_edge(finding, kernel->subject, "waits for", reliance->call);
     finding_edge(finding, reliance->call, "may wait for", kernel->subject);

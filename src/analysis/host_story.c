@@ -43,10 +43,13 @@ static void tell_call(Finding *finding, const Host *host, const Arrow *arrow) {
                      thread->call);
     if (thread->queue_full)
         finding_note(finding,
-                     "a stream holds about %d launches and copies, and a call that finds it full waits",
-                     STREAM_DEPTH);
+                     "a stream holds about %d launches, copies and timed events, or %d launches that each "
+                     "have a host function, and a call that finds it full waits",
+                     STREAM_DEPTH, STREAM_DEPTH / (1 + FUNCTION_PLACES));
     if (!thread->queue_full && strstr(thread->call, "Async"))
-        finding_note(finding, "%s waits for its stream when the host memory is not pinned", thread->call);
+        finding_note(finding, "%s waits for its stream when %s", thread->call,
+                     work->stays_on_host ? "both sides are host memory, even if pinned"
+                                         : "the host memory is not pinned");
 }
 
 static void tell_lock(Finding *finding, const Host *host, const Arrow *arrow) {

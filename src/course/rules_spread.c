@@ -72,10 +72,17 @@ static bool has_shrunk(const Evidence *evidence, const Unit *unit) {
     return spread(evidence->mine, evidence->call, unit) == 1 || reads_alone(evidence, unit);
 }
 
-static const HarnessBuffer *largest_data(const HarnessCall *call, bool with_outputs) {
+/* Totals that atomics only add to are no input, though they start with values. */
+static bool is_input(const Evidence *evidence, const HarnessBuffer *buffer) {
+    Observation *model = evidence->reference ? evidence->reference : evidence->mine;
+    return buffer->role == ROLE_INPUT ||
+           (buffer->role == ROLE_INOUT && observed(model, "loads", buffer->name));
+}
+
+static const HarnessBuffer *largest_data(const Evidence *evidence, bool with_outputs) {
     const HarnessBuffer *buffer, *largest = NULL;
-    for (uint32_t i = 0; (buffer = call_buffer(call, i)); i++)
-        if (is_data(buffer) && (with_outputs || buffer->role != ROLE_OUTPUT) &&
+    for (uint32_t i = 0; (buffer = call_buffer(evidence->call, i)); i++)
+        if (is_data(buffer) && (with_outputs || is_input(evidence, buffer)) &&
             buffer->bytes >= (largest ? largest->bytes + 1 : LEAST_DATA))
             largest = buffer;
     return largest;
@@ -85,8 +92,7 @@ static const HarnessBuffer *largest_data(const HarnessCall *call, bool with_outp
  * input, or as much of any memory as that part of the largest buffer. The latter leaves out lone threads in
  * many blocks, which may each add up one bin, and lessons that would let the host do a later step. */
 static bool goes_through_data(const Evidence *evidence, Observation *seen, Solo solo, int64_t parts) {
-    const HarnessBuffer *input = largest_data(evidence->call, false),
-                        *any = largest_data(evidence->call, true);
+    const HarnessBuffer *input = largest_data(evidence, false), *any = largest_data(evidence, true);
     if (input && observed(seen, SOLO_TERMS[solo], input->name) * parts >= (int64_t)input->bytes) return true;
     return any && (solo == SOLO_THREAD || solo == SOLO_BLOCK) && !evidence->lesson->host_work &&
            observed(seen, SOLO_TERMS[solo], ALL_MEMORY) * parts >= (int64_t)any->bytes;

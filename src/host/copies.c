@@ -70,8 +70,15 @@ int on_check_copy(Message *message) {
     return check_side(message, false, direction == COPY_TO_HOST || direction == COPY_ON_DEVICE);
 }
 
-static bool host_waits(Host *host, const ProtocolCopy *copy) {
-    if (!is_device_address(copy->to)) return true;
+static bool copy_stays_on_host(Host *host, const ProtocolCopy *copy) {
+    const Buffer *to = buffer_at(host, copy->to), *from = buffer_at(host, copy->from);
+    return is_host_memory(host, copy->to) && is_host_memory(host, copy->from) &&
+           !(to && to->kind == MEMORY_MANAGED) && !(from && from->kind == MEMORY_MANAGED);
+}
+
+static bool host_waits(const Message *message, const ProtocolCopy *copy) {
+    Host *host = message->host;
+    if (!is_device_address(copy->to) || (copy_stays_on_host(host, copy) && !message->is_node)) return true;
     if (!copy->asynchronous) return is_host_memory(host, copy->to) || is_host_memory(host, copy->from);
     return !is_device_address(copy->from) && copy->width * copy->height > STAGING_BYTES;
 }
@@ -107,8 +114,9 @@ int on_copy(Message *message) {
     if (message->request->size != (sends ? copy->width * copy->height : 0)) return garbled(message);
     if (capture_takes(message, on_copy)) return CUDA_SUCCESS;
     count_copy(host, copy);
-    Work *work = queue_copy(message, WORK_COPY, host_waits(host, copy));
+    Work *work = queue_copy(message, WORK_COPY, host_waits(message, copy));
     message->thread->reply.values[0] = work->id;
+    work->stays_on_host = copy_stays_on_host(host, copy);
     if (sends) work->bytes = g_steal_pointer(&message->bytes);
     if (!is_device_address(copy->to) && is_device_address(copy->from)) message->thread->receiving = work;
     return CUDA_SUCCESS;

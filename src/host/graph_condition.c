@@ -115,8 +115,8 @@ static WorkGraph *chosen_body(const Host *host, const ProtocolCondition *node) {
 static void queue_body(Host *host, const Work *work, WorkGraph *body) {
     g_autoptr(GPtrArray) awaited = g_ptr_array_new();
     Thread launcher = {.id = work->thread, .name = host_thread(host, work->thread)->name, .awaited = awaited};
-    Message message = {host, &launcher,  &(Request){.call = CALL_GRAPH_LAUNCH},
-                       NULL, work->site, work->subject};
+    Message message = {host,          &launcher, &(Request){.call = CALL_GRAPH_LAUNCH}, NULL, work->site,
+                       work->subject, true};
     Clock known = host->known;
     uint32_t heard = host->heard;
     bool in_learner = host->in_learner;

@@ -41,7 +41,7 @@ static int serve_again(const Message *launching, const NodeWork *work, const Str
     Request request = work->request;
     *stream_field(&request) = stream_handle(stream);
     Message message = {launching->host, launching->thread, &request, g_memdup2(work->bytes, request.size + 1),
-                       work->site,      work->name};
+                       work->site,      work->name,        true};
     int status = work->handle(&message);
     g_free(message.bytes);
     return status;
@@ -99,5 +99,8 @@ int on_graph_launch(Message *message) {
     if (goes_into_graph(message, message->request->graph.to)) return embed(message, stream);
     if (!graph->order || graph->depth)
         return misuse(message, CUDA_INVALID_VALUE, "the graph has not been instantiated");
-    return graph_queue(message, graph, stream);
+    int status = graph_queue(message, graph, stream);
+    if (stream->last->state != WORK_DONE) work_take_places(stream->last, 1);
+    thread_await_place(message->host, message->thread, stream);
+    return status;
 }

@@ -6,8 +6,9 @@
 #include "host/host.h"
 #include "host/protocol.h"
 
-/* The driver's queue of launches and copies is finite, and a call that finds it full waits. */
-enum { STREAM_DEPTH = 1024 };
+/* The driver's queue is finite, and a call that finds it full waits. These are an H200's: a host function
+ * that follows other work fills many places, and one that follows its like fills none. */
+enum { STREAM_DEPTH = 1022, FUNCTION_PLACES = 17 };
 
 enum { LATEST_MOVES = 64 };       /* copies and fills that a kernel is checked against */
 enum { STREAM_NON_BLOCKING = 1 }; /* as a flag */
@@ -39,7 +40,7 @@ typedef struct {
     bool listed_busy, listed_blocking;
     Work *last, *last_kernel;
     Work *oldest;   /* none before it is unfinished */
-    uint32_t depth; /* unfinished work that takes time */
+    uint32_t depth; /* the places of its unfinished work */
     Frontier frontier;
 } Stream;
 
@@ -87,6 +88,8 @@ struct Work {
     Clock after;          /* what is ordered before it */
     bool after_has_grown; /* since it was queued, by work that a conditional node chose to run */
     bool may_overlap;
+    bool stays_on_host; /* a copy with ordinary or pinned memory on both sides */
+    uint8_t places;     /* that it takes in its stream's queue */
     bool is_staged; /* a copy whose call may return while the bytes are still on their way to the device */
     uint64_t ready_step, finished_at;
     uint8_t *bytes; /* parameters, or the pageable side of a copy */
@@ -253,7 +256,7 @@ struct Host {
 
     GPtrArray *streams, *busy; /* the latter includes all with unfinished work */
     GPtrArray *blocking;       /* streams given work since the default stream last was */
-    uint32_t created_streams;
+    uint32_t created_streams, live_streams;
     GArray *events;
     GPtrArray *graphs, *captures; /* the latter are those being captured */
     uint64_t graph_parts;
@@ -327,6 +330,7 @@ typedef struct {
     uint8_t *bytes;
     HostSite site;
     const char *name;
+    bool is_node; /* it is served for a graph's launch */
 } Message;
 
 /* Returns the status of the call. */
@@ -374,6 +378,7 @@ void clock_clear(Clock *clock);
 
 /* work.c */
 Work *work_queue(const Message *message, Stream *stream, WorkKind kind, const char *subject);
+void work_take_places(Work *work, uint8_t places);
 void work_need(Work *work, Work *earlier, NeedKind kind);
 void work_submit(Host *host, Work *work); /* once all its needs are added */
 void work_make_ready(Host *host, Work *work);

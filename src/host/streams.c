@@ -5,6 +5,7 @@ enum {
     DISABLE_TIMING = 2, /* cudaEventDisableTiming */
     FIRST_HANDLE = 0x100,
     HIGHEST_PRIORITY = -5,
+    READY_STREAMS = 32,     /* for a few more, an H200's driver allocates, and waits for the device */
     STREAM_LIMIT = 1 << 14, /* in a whole run; work remembers what it follows in each */
     EVENT_LIMIT = 1 << 20,
 };
@@ -74,6 +75,7 @@ int on_stream_create(Message *message) {
     Stream *stream = stream_new(host, message->request->queue.flags, name);
     stream->priority = CLAMP(message->request->queue.priority, HIGHEST_PRIORITY, 0);
     message->thread->reply.values[0] = stream_handle(stream);
+    if (++host->live_streams > READY_STREAMS) thread_await_kernels_softly(host, message->thread);
     return CUDA_SUCCESS;
 }
 
@@ -83,6 +85,7 @@ int on_stream_destroy(Message *message) {
     Stream *stream = stream_of(message, message->request->queue.stream);
     if (!stream) return CUDA_INVALID_HANDLE;
     stream->destroyed = true;
+    message->host->live_streams--;
     return CUDA_SUCCESS;
 }
 
@@ -213,6 +216,7 @@ int on_event_record(Message *message) {
     if (capture_takes(message, on_event_record)) return CUDA_SUCCESS;
     event_clear(event);
     event->record = work_queue(message, stream, WORK_RECORD, "an event");
+    work_take_places(event->record, event->timed && !message->is_node);
     work_submit(message->host, event->record);
     return CUDA_SUCCESS;
 }

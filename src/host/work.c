@@ -34,12 +34,23 @@ static bool takes_no_time(const Work *work) {
     return work->kind == WORK_RECORD || work->kind == WORK_WAIT;
 }
 
+void work_take_places(Work *work, uint8_t places) {
+    work->places += places;
+    work->stream->depth += places;
+}
+
+static uint8_t places_for(const Message *message, const Work *work) {
+    const Work *last = work->stream->last;
+    if (message->is_node) return 0;
+    if (work->kind == WORK_FUNCTION) return last && last->kind == WORK_FUNCTION ? 0 : FUNCTION_PLACES;
+    return work->kind == WORK_KERNEL || work->kind == WORK_COPY || work->kind == WORK_FILL;
+}
+
 static void append(Host *host, Work *work) {
     Stream *stream = work->stream;
     g_ptr_array_add(host->works, work);
     *(stream->last ? &stream->last->next : &stream->oldest) = work;
     stream->last = work;
-    stream->depth += !takes_no_time(work);
     host->unfinished++;
     host->carried += work->carried;
     if (host->works->len > WORK_LIMIT)
@@ -82,6 +93,7 @@ Work *work_queue(const Message *message, Stream *stream, WorkKind kind, const ch
     }
     clock_join(host, &work->after, &host->known);
     message->thread->has_just_unlocked = false;
+    work_take_places(work, places_for(message, work));
     append(host, work);
     list_stream(host, stream);
     return work;
@@ -165,7 +177,7 @@ static void mark_done(Host *host, Work *work, GQueue *instant) {
     work->finished_at = host->now;
     host->unfinished--;
     host->carried -= work->carried;
-    work->stream->depth -= !takes_no_time(work);
+    work->stream->depth -= work->places;
     tell_work(host, HOST_WORK_FINISHED, work);
     for (guint i = 0; work->dependents && i < work->dependents->len; i++) {
         Work *next = work->dependents->pdata[i];

@@ -224,6 +224,80 @@ SCENARIO(queue_with_room) {
     queue_behind_gate(100);
 }
 
+static void pairs_behind_gate(int pairs, void (*follow)()) {
+    int *gate = host_flag(), *cell = device_flag();
+    load_kernels();
+    consume<<<1, 1>>>(gate);
+    for (int i = 0; i < pairs; i++) put<<<1, 1>>>(cell, i), follow();
+    Flag(*gate).store(1);
+}
+
+template <unsigned FLAGS> static void record_event() {
+    cudaEvent_t event;
+    OK(cudaEventCreateWithFlags(&event, FLAGS));
+    OK(cudaEventRecord(event));
+}
+
+static void queue_function() {
+    OK(cudaLaunchHostFunc(0, [](void *) {}, nullptr));
+}
+
+// expect: fail host-deadlock finds it full
+SCENARIO(queue_full_of_timed_events) {
+    pairs_behind_gate(520, record_event<cudaEventDefault>);
+}
+
+// expect: pass
+SCENARIO(queue_with_untimed_events) {
+    pairs_behind_gate(520, record_event<cudaEventDisableTiming>);
+}
+
+// expect: fail host-deadlock finds it full
+SCENARIO(queue_full_of_host_functions) {
+    pairs_behind_gate(60, queue_function);
+}
+
+// expect: pass
+SCENARIO(queue_with_some_host_functions) {
+    pairs_behind_gate(50, queue_function);
+}
+
+// expect: pass stream-wait dozens of streams
+SCENARIO(many_streams_beside_a_spin) {
+    pairs_behind_gate(40, [] { new_stream(); });
+}
+
+// expect: pass
+SCENARIO(short_lived_streams_beside_a_spin) {
+    pairs_behind_gate(40, [] { OK(cudaStreamDestroy(new_stream())); });
+}
+
+static void copy_on_host_behind_gate(bool in_graph) {
+    int *gate = host_flag(), *from = host_flag(), *to = host_flag();
+    cudaStream_t stream = new_stream();
+    cudaGraph_t graph;
+    cudaGraphExec_t launchable;
+    if (in_graph) OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    consume<<<1, 1, 0, stream>>>(gate);
+    OK(cudaMemcpyAsync(to, from, sizeof *to, cudaMemcpyHostToDevice, stream)); // @pinned_to_pinned_waits
+    if (in_graph) {
+        OK(cudaStreamEndCapture(stream, &graph));
+        OK(cudaGraphInstantiate(&launchable, graph));
+        OK(cudaGraphLaunch(launchable, stream));
+    }
+    Flag(*gate).store(1);
+}
+
+// expect: fail host-deadlock both sides are host memory
+SCENARIO(pinned_to_pinned_waits) {
+    copy_on_host_behind_gate(false);
+}
+
+// expect: pass
+SCENARIO(pinned_to_pinned_in_a_graph) {
+    copy_on_host_behind_gate(true);
+}
+
 // expect: inconclusive missed-signal it seems that
 SCENARIO(polls_and_counts) {
     int *flag = host_flag();
