@@ -48,8 +48,9 @@ static void tell_call(Finding *finding, const Host *host, const Arrow *arrow) {
                      STREAM_DEPTH, STREAM_DEPTH / (1 + FUNCTION_PLACES));
     if (!thread->queue_full && strstr(thread->call, "Async"))
         finding_note(finding, "%s waits for its stream when %s", thread->call,
-                     work->stays_on_host ? "both sides are host memory, even if pinned"
-                                         : "the host memory is not pinned");
+                     ((const Work *)thread->awaited->pdata[0])->stays_on_host
+                         ? "both sides are host memory, even if pinned"
+                         : "the host memory is not pinned");
 }
 
 static void tell_lock(Finding *finding, const Host *host, const Arrow *arrow) {

@@ -25,6 +25,18 @@ G_GNUC_PRINTF(3, 4) static void fault(Verifier *verifier, const char *path, cons
     g_ptr_array_add(verifier->found.faults, g_strdup_printf("%s: %s", report_path(path), g_strchomp(text)));
 }
 
+static void check_debrief(Verifier *verifier) {
+    const char *parts[] = {"Why the fix works", "Why the tempting fixes do not", "In production", "The rule"};
+    const Lesson *lesson = verifier->lesson;
+    g_autofree char *path = g_build_filename(lesson->solutions, "debrief.md", NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        g_autofree char *with_text = g_strdup_printf("^## +%s\\s*\n(?!## )[ \t]*\\S", parts[i]);
+        if (!lesson->debrief ||
+            !g_regex_match_simple(with_text, lesson->debrief, G_REGEX_MULTILINE | G_REGEX_CASELESS, 0))
+            fault(verifier, path, "write the section `## %s`", parts[i]);
+    }
+}
+
 static void check_text(Verifier *verifier) {
     const Lesson *lesson = verifier->lesson;
     g_autofree char *path = g_build_filename(lesson->folder, "lesson.md", NULL);
@@ -40,8 +52,7 @@ static void check_text(Verifier *verifier) {
     else if (lesson->answer > choices)
         fault(verifier, lesson->manifest, "[lesson] answer: write the number of one of the %u choices",
               choices);
-    if (lesson->solutions && (!lesson->debrief || !lesson->debrief[strspn(lesson->debrief, " \t\n")]))
-        fault(verifier, lesson->solutions, "write debrief.md");
+    if (lesson->solutions) check_debrief(verifier);
     if (!gpu_record_is_current(lesson))
         g_ptr_array_add(verifier->found.notes, g_strdup(lesson->gpu_record ? "its GPU record is out of date"
                                                                            : "it has no GPU record"));

@@ -38,10 +38,11 @@ faulty 's/^many.*/[rule a]\nrequire = blocks =\nmessage = m/' "[rule a] require:
 
 sed -i 's/^fails.*/fails = lock-leak/; s/^answer.*/&\nsmall = 64/' "$lesson/lesson.ini"
 sed -i '/^## Hint 3/d' "$lesson/lesson.md"
+sed -i '/BlockAdjacentDifference/d' "$solutions/debrief.md"
 mv "$solutions/wrong-one-thread.cu" "$solutions/right-one-thread.cu"
 run tutor author verify --backend sim
 exits "a pack that is not what it says fails" 1
-for part in "must fail with lock-leak" "Hint 3" "must pass without a warning" "two tempting" "passes at size 64"; do
+for part in "must fail with lock-leak" "Hint 3" "In production" "must pass without a warning" "two tempting" "passes at size 64"; do
     has "  $part" "$out" "$part"
 done
 rm "$solutions/right-one-thread.cu"
