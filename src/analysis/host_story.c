@@ -31,13 +31,22 @@ static void tell_call(Finding *finding, const Host *host, const Arrow *arrow) {
     const Thread *thread = arrow->from.thread;
     const Work *work = arrow->to.work;
     g_autofree char *doing = thread_doing(host, thread);
-    bool own = work->site == thread->site && work->kind == WORK_COPY && !thread->queue_full;
+    bool own =
+        work->site == thread->site && work->kind == WORK_COPY && !thread->queue_full && !thread->held_by;
     locate_site(finding, host, thread_site(thread), "%s %s%s%s", thread->name, doing, own ? "" : " for ",
                 own ? "" : work->subject);
     g_autofree char *label =
         g_strdup_printf("waits in %s for", thread_is_asking(thread) ? thread->query_call : thread->call);
     add_edge(finding, arrow->from, label, arrow->to);
     if (thread->state != THREAD_WAITING) return;
+    if (thread->held_by) {
+        locate_site(finding, host, thread->held_by->site,
+                    "%s waits in %s, and keeps a lock of the driver's meanwhile", thread->held_by->name,
+                    thread->held_by->call);
+        note_once(finding, "a free, or a copy or launch that has to wait, holds up the CUDA calls of other "
+                           "threads too; a second thread does not get round it");
+        return;
+    }
     if (strstr(thread->call, "Free") || strstr(thread->call, "Unregister") || strstr(thread->call, "Limit"))
         finding_note(finding, "%s waits for all work on the device, in every stream, without saying so",
                      thread->call);

@@ -171,6 +171,26 @@ static int dispatch(Message *message) {
     return capture_intercepts(message, &status) ? status : SERVICES[call].handle(message);
 }
 
+static void carry_out(Message *message) {
+    Host *host = message->host;
+    Thread *thread = message->thread;
+    if (driver_lock_defers(message)) return;
+    uint32_t works = host->works->len;
+    thread->reply.status = dispatch(message);
+    if (host->works->len > works && message->request->call != CALL_GRAPH_LAUNCH)
+        thread_await_place(host, thread, host_work(host, host->works->len)->stream);
+    driver_lock_note_wait(message);
+}
+
+static void carry_out_deferred(Host *host, Thread *thread) {
+    g_autofree Request *request = g_steal_pointer(&thread->deferred);
+    Message message = {host,         thread,       request, g_steal_pointer(&thread->deferred_bytes),
+                       thread->site, thread->call, false};
+    host->device_checked = false;
+    carry_out(&message);
+    g_free(message.bytes);
+}
+
 static void serve_call(Message *message) {
     Host *host = message->host;
     Thread *thread = message->thread;
@@ -186,10 +206,7 @@ static void serve_call(Message *message) {
     host->current = NULL;
     host->device_checked = false;
     loops_observe(host, thread, request);
-    uint32_t works = host->works->len;
-    thread->reply.status = dispatch(message);
-    if (host->works->len > works && request->call != CALL_GRAPH_LAUNCH)
-        thread_await_place(host, thread, host_work(host, host->works->len)->stream);
+    carry_out(message);
     if (SERVICES[request->call].private && thread->state == THREAD_READY && !host->end) resume(host, thread);
 }
 
@@ -241,6 +258,10 @@ static void grant(const Host *host, const Thread *thread, Reply *reply) {
 void resume(Host *host, Thread *thread) {
     const HostLink *link = &host->config.link;
     Reply *reply = &thread->reply;
+    if (thread->deferred) {
+        carry_out_deferred(host, thread);
+        if (thread->state != THREAD_READY || host->end) return;
+    }
     grant(host, thread, reply);
     reply->printed = thread->flushes ? host->printed->len : 0;
     link->send(link->data, reply, sizeof *reply);

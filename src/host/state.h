@@ -139,7 +139,7 @@ typedef enum {
     THREAD_ENDED,
 } ThreadState;
 
-typedef struct {
+typedef struct Thread {
     uint32_t id, parent;
     const char *name;
     ThreadState state;
@@ -165,7 +165,13 @@ typedef struct {
     bool flushes;       /* its call shows what kernels have printed */
     Work *receiving;    /* the copy whose bytes it gets */
     Work *staging;      /* the staged copy whose call it is in */
-    Work *queried;      /* unfinished work that its loop asks about */
+    /* See driver_lock.c. The lock of the default stream is that of all. */
+    const Stream *keeps;
+    const struct Thread *held_by;
+    Request *deferred; /* the call that it has yet to make, or NULL */
+    uint8_t *deferred_bytes;
+
+    Work *queried; /* unfinished work that its loop asks about */
     HostSite query_site, watch_site;
     const char *query_call;
     const char *loop_call; /* a CUDA call that it has made again in one state, or NULL */
@@ -277,6 +283,7 @@ struct Host {
 
     Random random;
     bool serial;             /* see overlap.c */
+    bool locks_driver;       /* see driver_lock.c */
     bool eager;              /* every kernel is loaded from the start */
     bool device_last;        /* even after threads that are held back */
     bool hasty;              /* sleeps and timeouts may end at once */
@@ -358,6 +365,11 @@ const char *sync_noun(SyncKind kind); /* "a mutex" */
 void serve_current(Host *host);
 void resume(Host *host, Thread *thread);
 void give_result(Thread *thread, const void *bytes, size_t size);
+
+/* driver_lock.c */
+/* If another thread holds the call up, makes its thread wait as long, and keeps the call for then. */
+bool driver_lock_defers(Message *message);
+void driver_lock_note_wait(const Message *message); /* after each call */
 
 /* threads.c */
 Thread *thread_new(Host *host, uint32_t parent, bool for_callbacks);

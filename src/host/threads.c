@@ -35,6 +35,8 @@ void thread_free(Thread *thread) {
     g_ptr_array_unref(thread->awaited);
     g_hash_table_unref(thread->sightings);
     g_free(thread->result);
+    g_free(thread->deferred);
+    g_free(thread->deferred_bytes);
     g_free(thread);
 }
 

@@ -41,6 +41,8 @@ void turns_begin(Host *host) {
         (coin && (strategy == STRATEGY_STARVE || strategy == STRATEGY_PRIORITY || strategy == STRATEGY_LAG));
     /* Loading a kernel late would order it after those launched before, and hide that nothing else does. */
     host->eager = strategy == STRATEGY_REVERSED || (host->serial && strategy == STRATEGY_STARVE);
+    /* Other drivers may let through what this one holds up, and a call that is held up races with less. */
+    host->locks_driver = strategy != STRATEGY_ROUND_ROBIN && strategy != STRATEGY_RANDOM;
     host->device_last = strategy == STRATEGY_STARVE && random_below(&host->random, 2);
     host->hasty =
         host->config.device.impatient &&

@@ -121,9 +121,9 @@ static bool all_done(GPtrArray *works) {
     return true;
 }
 
-/* A wait that CUDA does not promise teaches the host nothing. */
+/* A wait that CUDA does not promise, as for the driver's lock, teaches the host nothing. */
 static void finish_awaiting(Host *host, Thread *thread) {
-    for (guint i = 0; i < thread->awaited->len && !thread->softly; i++) {
+    for (guint i = 0; i < thread->awaited->len && !thread->softly && !thread->held_by; i++) {
         Work *work = thread->awaited->pdata[i];
         if (work == thread->staging)
             clock_join(host, &host->known, &work->after);
