@@ -80,8 +80,8 @@ static uint32_t blocks_per_sm(const Message *message, const PtxFunction *functio
                                  function->shared_size + (uint32_t)shared);
 }
 
-/* Loading a kernel waits for all that were launched before. On a real GPU the kernel then starts late, and
- * the call that loads it may or may not return meanwhile. */
+/* Loading a kernel waits for all that were launched before, and for host functions. On a real GPU the kernel
+ * then starts late, and the call that loads it may or may not return meanwhile. */
 static void load(const Message *message) {
     Kernel *kernel = kernel_of(message);
     if (kernel->loads_after) return;
@@ -89,7 +89,7 @@ static void load(const Message *message) {
     if (message->request->launch.eager || message->host->eager) return;
     const GPtrArray *busy = busy_streams(message->host);
     for (guint i = 0; i < busy->len; i++) {
-        Work *earlier = ((Stream *)busy->pdata[i])->last_kernel;
+        Work *earlier = ((Stream *)busy->pdata[i])->last_code;
         if (earlier && earlier->state != WORK_DONE) g_ptr_array_add(kernel->loads_after, earlier);
     }
     if (message->request->call == CALL_LAUNCH)
@@ -182,7 +182,7 @@ static void queue_kernel(Message *message, const PtxFunction *function, Stream *
     work->bytes = g_steal_pointer(&message->bytes);
     const GPtrArray *earlier = kernel_of(message)->loads_after;
     for (guint i = 0; i < earlier->len; i++) work_need(work, earlier->pdata[i], NEED_LOAD);
-    stream->last_kernel = work;
+    stream->last_kernel = stream->last_code = work;
     stream->launched |= host->in_learner;
     HOST_COUNT(host, launches);
     work_submit(host, work);

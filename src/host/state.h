@@ -39,8 +39,11 @@ typedef struct {
     bool destroyed, used, launched;
     bool listed_busy, listed_blocking;
     Work *last, *last_kernel;
-    Work *oldest;   /* none before it is unfinished */
-    uint32_t depth; /* the places of its unfinished work */
+    Work *last_code;      /* a kernel or a host function */
+    Work *oldest;         /* none before it is unfinished */
+    uint32_t depth;       /* the places of its unfinished work */
+    uint32_t loose_depth; /* one for each piece of it that takes time */
+    bool was_full;
     Frontier frontier;
 } Stream;
 
@@ -109,7 +112,7 @@ struct Work {
 
 typedef struct {
     uint32_t dynamic_shared_limit;
-    GPtrArray *loads_after; /* of Work: the kernels that were unfinished at its first use; NULL before that */
+    GPtrArray *loads_after; /* of Work: the code that was unfinished at its first use; NULL before that */
 } Kernel;
 
 typedef struct {

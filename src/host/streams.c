@@ -238,6 +238,7 @@ int on_host_function(Message *message) {
     bool is_copy = message->request->callback.is_copy;
     Work *work = work_queue(message, stream, WORK_FUNCTION, is_copy ? message->name : "a host function");
     memcpy(work->words, message->request->callback.words, sizeof work->words);
+    if (!is_copy) stream->last_code = work;
     if (!is_copy) HOST_COUNT(message->host, host_functions);
     work_submit(message->host, work);
     return CUDA_SUCCESS;

@@ -51,6 +51,7 @@ static void append(Host *host, Work *work) {
     g_ptr_array_add(host->works, work);
     *(stream->last ? &stream->last->next : &stream->oldest) = work;
     stream->last = work;
+    stream->loose_depth += !takes_no_time(work);
     host->unfinished++;
     host->carried += work->carried;
     if (host->works->len > WORK_LIMIT)
@@ -149,8 +150,12 @@ void thread_await(Host *host, Thread *thread, bool softly) {
     tell_thread(host, HOST_THREAD_WAITS, thread, thread->site, thread->call);
 }
 
+/* A short queue is not promised either, and hides a bug that needs much work in flight. So it is short only
+ * until it has been full once. */
 void thread_await_place(Host *host, Thread *thread, Stream *stream) {
-    if (stream->depth <= STREAM_DEPTH || thread->state != THREAD_READY || host->what_if) return;
+    uint32_t depth = stream->was_full ? MIN(stream->depth, stream->loose_depth) : stream->depth;
+    if (depth <= STREAM_DEPTH || thread->state != THREAD_READY || host->what_if) return;
+    stream->was_full = true;
     while (stream->oldest->state == WORK_DONE) stream->oldest = stream->oldest->next;
     g_ptr_array_add(thread->awaited, stream->oldest);
     thread->queue_full = true;
@@ -178,6 +183,7 @@ static void mark_done(Host *host, Work *work, GQueue *instant) {
     host->unfinished--;
     host->carried -= work->carried;
     work->stream->depth -= work->places;
+    work->stream->loose_depth -= !takes_no_time(work);
     tell_work(host, HOST_WORK_FINISHED, work);
     for (guint i = 0; work->dependents && i < work->dependents->len; i++) {
         Work *next = work->dependents->pdata[i];

@@ -49,6 +49,18 @@ SCENARIO(first_launch) {
     OK(cudaDeviceSynchronize());
 }
 
+// expect: fail host-deadlock is not loaded yet
+SCENARIO(first_launch_after_a_host_function) {
+    static sem_t gate;
+    int *flag = device_flag();
+    cudaStream_t stream = new_stream();
+    sem_init(&gate, 0, 0);
+    OK(cudaLaunchHostFunc(new_stream(), [](void *) { sem_wait(&gate); }, nullptr));
+    produce<<<1, 1, 0, stream>>>(flag); // @first_launch_after_a_host_function
+    OK(cudaStreamSynchronize(stream));
+    sem_post(&gate);
+}
+
 // expect: pass stream-wait does not promise
 SCENARIO(loaded) {
     int *flag = device_flag();
