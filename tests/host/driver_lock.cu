@@ -53,7 +53,9 @@ static void get_through(const std::string &call) {
     if (call == "record") cudaEventRecord(event, other);
     if (call == "wait") cudaStreamWaitEvent(other, event);
     if (call == "graph") cudaGraphLaunch(graph, other);
-    if (call == "function") cudaLaunchHostFunc(other, [](void *) {}, nullptr);
+    if (call == "function")
+        cudaLaunchHostFunc(
+            other, [](void *) {}, nullptr);
     if (call == "query") cudaStreamQuery(other);
     if (call == "sync") cudaStreamSynchronize(other);
     if (call == "malloc") cudaMalloc(&memory, sizeof(int));

@@ -55,7 +55,8 @@ SCENARIO(first_launch_after_a_host_function) {
     int *flag = device_flag();
     cudaStream_t stream = new_stream();
     sem_init(&gate, 0, 0);
-    OK(cudaLaunchHostFunc(new_stream(), [](void *) { sem_wait(&gate); }, nullptr));
+    OK(cudaLaunchHostFunc(
+        new_stream(), [](void *) { sem_wait(&gate); }, nullptr));
     produce<<<1, 1, 0, stream>>>(flag); // @first_launch_after_a_host_function
     OK(cudaStreamSynchronize(stream));
     sem_post(&gate);
@@ -251,7 +252,8 @@ template <unsigned FLAGS> static void record_event() {
 }
 
 static void queue_function() {
-    OK(cudaLaunchHostFunc(0, [](void *) {}, nullptr));
+    OK(cudaLaunchHostFunc(
+        0, [](void *) {}, nullptr));
 }
 
 // expect: fail host-deadlock finds it full
