@@ -210,6 +210,21 @@ static Finding *cause_outside_kernel(const Graph *graph) {
     return polls_mapped_memory(graph) && count_dead_ends(graph, &thread) ? mutual_wait(graph, thread) : NULL;
 }
 
+static void locate_stray_write(Finding *finding, const Graph *graph) {
+    const Host *host = graph->host;
+    for (guint i = 0; i < graph->polls->len; i++) {
+        const GroupView *poll = &g_array_index(graph->polls, GroupView, i);
+        const Work *kernel = host->launches->pdata[poll->warp.launch];
+        const Work *move = moves_writer_beside(host, kernel, poll->awaited);
+        if (!move) continue;
+        g_autofree char *name = watched_name(host, poll->awaited);
+        locate_site(finding, host, move->site, "this writes %s, in %s", name, move->stream->name);
+        finding_note(finding, "no stream or event puts %s before %s, so it can land while the kernel runs",
+                     move->subject, kernel->subject);
+        return;
+    }
+}
+
 static void explain_stuck_device(const Graph *graph, GPtrArray *findings) {
     g_autoptr(GPtrArray) own = findings_new();
     explain_hang(graph->host->device, own);
@@ -220,6 +235,7 @@ static void explain_stuck_device(const Graph *graph, GPtrArray *findings) {
         findings_add(findings, better);
         return;
     }
+    if (unanswered) locate_stray_write(first, graph);
     if (unanswered && polls_mapped_memory(graph))
         add_host_side(first, graph);
     else if (first && graph->host->live->len > 1)

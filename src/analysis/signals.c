@@ -200,7 +200,8 @@ static Finding *tell_signal(const Waits *waits, const Waiter *waiter) {
     else if (waiter->word && waiter->word->changes)
         locate_change(device, finding, &waiter->word->last, waiter->poll->size, "changed it last");
     else
-        finding_note(finding, "no thread of a kernel has changed %s", name);
+        finding_note(finding, "no thread of a kernel has changed %s%s", name,
+                     waiter->word && waiter->word->was_wiped ? " since a copy or a fill last wrote it" : "");
     note_history(device, finding, waiter, name);
     note_other_poll(device, finding, waiter);
     FOR_WAITERS(other, waits) {

@@ -84,7 +84,8 @@ static void say_waits(GString *text, const Finding *finding, int margin) {
 
 static void say_next_steps(GString *text, const Result *result, const Finding *finding, const char *command,
                            int margin) {
-    if (finding->schedule && finding->severity == SEVERITY_ERROR && result->replay) {
+    bool has_moment = finding->schedule && finding->kind != KIND_LESSON_RULE;
+    if (has_moment && finding->severity == SEVERITY_ERROR && result->replay) {
         bool own = result->lesson || finding == result->findings->pdata[0];
         g_autofree char *schedule = report_word(finding->schedule);
         say(text, "%*s= watch it happen: %s replay %s%s%s%s", margin, "", command, own ? "" : "--schedule ",

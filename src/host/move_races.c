@@ -88,6 +88,15 @@ void moves_check_kernel(Host *host, const Work *kernel) {
         check_against_kernel(host, host->latest_moves[i], kernel);
 }
 
+const Work *moves_writer_beside(const Host *host, const Work *kernel, uint64_t address) {
+    for (uint32_t i = 1; i <= MIN(host->moves, LATEST_MOVES); i++) {
+        const Work *move = host->latest_moves[(host->moves - i) % LATEST_MOVES];
+        HostAccess side = side_of(move, true);
+        if (clash(&side, &(HostAccess){address, 1, false, false})) return follows(kernel, move) ? NULL : move;
+    }
+    return NULL;
+}
+
 /* A copy that is still held up may be waiting for the very thread that fills its buffer. */
 static const Work *ready_copy(const Host *host, guint index) {
     const Work *work = host->ready->pdata[index];

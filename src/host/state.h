@@ -450,6 +450,8 @@ void races_note_finished(Host *host, Work *work);
 /* move_races.c; a move is a copy, a fill or an allocation in a stream. */
 void moves_check_move(Host *host, Work *move);
 void moves_check_kernel(Host *host, const Work *kernel);
+/* The latest copy or fill to write there, if it may have come while the kernel ran; or NULL. */
+const Work *moves_writer_beside(const Host *host, const Work *kernel, uint64_t address);
 bool moves_may_meet_host(const Host *host);
 void moves_check_host(const Message *message, const HostAccess *access);
 

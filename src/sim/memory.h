@@ -31,6 +31,7 @@ typedef struct Word {
     bool passed_on;      /* one thread has given back what another took, as with a signal */
     bool by_ticket;      /* the holder waited for its turn, rather than changing the word */
     bool not_by_ticket;  /* it has been seen to let several through, or to be changed by outsiders */
+    bool was_wiped;      /* a copy or a fill has replaced what threads had changed */
     uint32_t changes;
     Change last;
     Actor *bit_holders; /* where an `atomicOr` takes bits of a word with a history: who set each last */

@@ -146,6 +146,7 @@ void shadow_overwritten(Region *region, uint64_t offset, uint64_t size) {
         Word *word = region_word(region, at);
         if (word) {
             word->holder = (Actor){0};
+            word->was_wiped |= word->changes > 0;
             word->changes = 0;
         }
         at = region->pages[at >> PAGE_BITS].words ? at + 4 : (at | (PAGE_BYTES - 1)) + 1;

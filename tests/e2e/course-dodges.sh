@@ -46,6 +46,9 @@ changed grid-sync 's/cudaLaunchCooperativeKernel.*)/if (&) exit(1)/; s/, blocks,
 json "a program that ends on a refused launch is told of the launch" '.findings[0].kind' api-misuse
 changed lock-leak 's/^    if (i < n) count_word.*/& if (i < n) release(\&locks[words[i] % BUCKETS]);/'
 matches "a lock that is given back twice is named" "$out" "clears locks\[[0-9]\], which block"
+run tutor check work-queue --backend sim --file "$ROOT/solutions/work-queue/wrong-one-block-a-level.cu"
+has "a rule is applied to the long input" "$out" "rule: wide-level"
+lacks "and offers no replay, which would show nothing" "$out" "watch it happen"
 run tutor check agree-to-stop --backend sim
 has "a race in an early lesson is told without the terms of later ones" "$out" "in step: no barrier lies between them"
 run tutor check lock-initialized-late --backend sim

@@ -151,3 +151,15 @@ SCENARIO(streams_pass_on_what_was_known) {
 SCENARIO(another_stream_tells_nothing) {
     hand_over_by_stream(false, false);
 }
+
+__global__ void meet(int *arrived) {
+    atomicAdd(arrived, 1);
+    while (atomicAdd(arrived, 0) < gridDim.x) continue; // @reset_lands_late
+}
+
+// expect: fail missed-signal no stream or event puts cudaMemsetAsync before kernel meet
+SCENARIO(reset_lands_late) {
+    int *arrived = device_flag();
+    OK(cudaMemsetAsync(arrived, 0, sizeof *arrived, new_stream())); // @reset_lands_late
+    meet<<<4, 1, 0, new_stream()>>>(arrived);
+}
