@@ -73,6 +73,7 @@ Finding *finding_copy(const Finding *finding) {
     copy->lacks_fence = finding->lacks_fence;
     copy->gave_up = finding->gave_up;
     copy->is_stale = finding->is_stale;
+    copy->fails_lessons = finding->fails_lessons;
     copy->may_be_handled = finding->may_be_handled;
     copy->lesson = g_strdup(finding->lesson);
     copy->ptx = g_strdup(finding->ptx);

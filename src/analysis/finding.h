@@ -53,6 +53,7 @@ typedef struct {
     bool may_be_handled; /* a refused call that a program can fairly try, and then do without */
     bool is_too_wide;    /* a launch was refused for the size of its blocks, or for its grid's y or z */
     bool is_stale;       /* it took a stale value to do the harm */
+    bool fails_lessons;  /* a warning that is an error in every lesson which does not accept it */
     uint32_t launch;     /* 1 + that of a library's kernel, in which no line is the user's; or 0 */
     char *message;
     char *schedule;    /* the first that showed it, or NULL */

@@ -216,7 +216,7 @@ static void locate_stray_write(Finding *finding, const Graph *graph) {
         const GroupView *poll = &g_array_index(graph->polls, GroupView, i);
         const Work *kernel = host->launches->pdata[poll->warp.launch];
         const Work *move = moves_writer_beside(host, kernel, poll->awaited);
-        if (!move) continue;
+        if (!move || !device_was_wiped(host->device, poll->awaited)) continue;
         g_autofree char *name = watched_name(host, poll->awaited);
         locate_site(finding, host, move->site, "this writes %s, in %s", name, move->stream->name);
         finding_note(finding, "no stream or event puts %s before %s, so it can land while the kernel runs",

@@ -1,5 +1,5 @@
-/* Races that a host thread or a copy is part of. They are warnings, since host code is watched less closely
- * than kernels. */
+/* Races that a host thread or a copy is part of. Outside lessons they are warnings, since host code is
+ * watched less closely than kernels. */
 #include "analysis/host_graph.h"
 
 /* Only the start of a variable has a name. */
@@ -102,9 +102,11 @@ static Finding *with_a_copy(const Host *host, const HostRace *race) {
 void explain_host_races(const Host *host, GPtrArray *findings) {
     for (guint i = 0; i < host->races->len; i++) {
         const HostRace *race = &g_array_index(host->races, HostRace, i);
-        findings_add(findings, (race->move                 ? of_a_move
-                                : race->other_move         ? with_a_copy
-                                : race->other == HOST_NONE ? with_a_kernel
-                                                           : between_threads)(host, race));
+        Finding *finding = (race->move                 ? of_a_move
+                            : race->other_move         ? with_a_copy
+                            : race->other == HOST_NONE ? with_a_kernel
+                                                       : between_threads)(host, race);
+        finding->fails_lessons = true;
+        findings_add(findings, finding);
     }
 }

@@ -55,9 +55,11 @@ static void weigh_warnings(const Lesson *lesson, SimRun *run) {
         Finding *finding = run->findings->pdata[i];
         if (finding->severity != SEVERITY_WARNING || finding->kind == KIND_UNSUPPORTED) continue;
         bool promised = finding->kind == KIND_NOT_RESIDENT && residency_is_promised(lesson, run->device);
-        if (!promised && finding_listing(lesson->raise, finding))
+        bool is_accepted = finding_listing(lesson->accept, finding);
+        if (!promised &&
+            (finding_listing(lesson->raise, finding) || (finding->fails_lessons && !is_accepted)))
             finding->severity = SEVERITY_ERROR;
-        else if (promised || finding_listing(lesson->accept, finding))
+        else if (promised || is_accepted)
             g_ptr_array_remove_index(run->findings, i);
     }
 }

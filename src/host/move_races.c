@@ -24,8 +24,10 @@ static bool may_be_signalled(const Host *host, const Work *first, const Work *se
     return false;
 }
 
-static void keep_unless_signalled(Host *host, const Work *other, HostRace race) {
-    if (!may_be_signalled(host, race.move, other) && !may_be_signalled(host, other, race.move))
+/* A move takes no time, so what had finished before it did not wait for it. */
+static void keep_unless_signalled(Host *host, const Work *other, bool move_is_later, HostRace race) {
+    if ((move_is_later || !may_be_signalled(host, race.move, other)) &&
+        !may_be_signalled(host, other, race.move))
         races_keep(host, race);
 }
 
@@ -43,7 +45,7 @@ static bool clash(const HostAccess *a, const HostAccess *b) {
 
 /* A program may watch or steer a kernel's atomics with copies, but one that it queued first is meant to come
  * first. */
-static void check_against_kernel(Host *host, const Work *move, const Work *kernel) {
+static void check_against_kernel(Host *host, const Work *move, const Work *kernel, bool move_is_later) {
     if (follows(move, kernel) || follows(kernel, move)) return;
     for (int writes = 1; writes >= 0; writes--) {
         HostAccess side = side_of(move, writes);
@@ -52,7 +54,7 @@ static void check_against_kernel(Host *host, const Work *move, const Work *kerne
         if (!device_launch_clashes(host->device, kernel->launch, &side, writes && move->id < kernel->id,
                                    &rival))
             continue;
-        keep_unless_signalled(host, kernel,
+        keep_unless_signalled(host, kernel, move_is_later,
                               (HostRace){rival.address, move->thread, HOST_NONE, move->site,
                                          .kernel_site = rival.site, .writes = writes,
                                          .other_writes = rival.writes, .move = move});
@@ -66,7 +68,7 @@ static void check_against_move(Host *host, const Work *move, const Work *other) 
     for (int sides = 1; sides < 4; sides++) {
         HostAccess own = side_of(move, sides & 1), others = side_of(other, sides & 2);
         if (!clash(&own, &others)) continue;
-        keep_unless_signalled(host, other,
+        keep_unless_signalled(host, other, true,
                               (HostRace){MAX(own.address, others.address), move->thread, HOST_NONE,
                                          move->site, .writes = own.writes, .other_writes = others.writes,
                                          .move = move, .other_move = other});
@@ -79,13 +81,13 @@ void moves_check_move(Host *host, Work *move) {
     host->latest_moves[host->moves++ % LATEST_MOVES] = move;
     for (guint i = host->launches->len; i-- > 0 && host->launches->len - i <= LATEST_MOVES;) {
         const Work *kernel = host->launches->pdata[i];
-        if (kernel->state == WORK_DONE) check_against_kernel(host, move, kernel);
+        if (kernel->state == WORK_DONE) check_against_kernel(host, move, kernel, true);
     }
 }
 
 void moves_check_kernel(Host *host, const Work *kernel) {
     for (uint32_t i = 0; i < MIN(host->moves, LATEST_MOVES); i++)
-        check_against_kernel(host, host->latest_moves[i], kernel);
+        check_against_kernel(host, host->latest_moves[i], kernel, false);
 }
 
 const Work *moves_writer_beside(const Host *host, const Work *kernel, uint64_t address) {

@@ -135,6 +135,8 @@ bool device_host_accesses(Device *device, const HostAccess *access, KernelAccess
  */
 bool device_launch_clashes(const Device *device, uint32_t launch, const HostAccess *access, bool with_atomics,
                            KernelAccess *rival);
+/* Has a copy or a fill replaced what threads had put in this word? */
+bool device_was_wiped(const Device *device, uint64_t address);
 void device_host_fences(Device *device, bool releases);
 /* The host has read mapped memory. Returns, for LaunchSpec, all that kernels have released through it so far.
  */

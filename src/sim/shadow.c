@@ -141,6 +141,12 @@ bool device_launch_clashes(const Device *device, uint32_t launch, const HostAcce
     return false;
 }
 
+bool device_was_wiped(const Device *device, uint64_t address) {
+    const Allocation *allocation = memory_holding(&device->memory, address, 1);
+    const Word *word = allocation ? region_word(&allocation->region, address - allocation->view.base) : NULL;
+    return word && word->was_wiped;
+}
+
 void shadow_overwritten(Region *region, uint64_t offset, uint64_t size) {
     for (uint64_t at = offset; at < offset + size;) {
         Word *word = region_word(region, at);

@@ -56,6 +56,8 @@ has "a reset that cuts a lock's order is named" "$out" "writes the lock with a p
 lacks "and its fences are not blamed" "$out" "a lock needs a fence"
 changed barrier-reset-race 's/THREADS = [0-9]*/THREADS = 1024/'
 exits "the largest blocks are given just enough work for two" 0
+changed barrier-reset-race 's/cudaMemset(arrived, 0, sizeof \*arrived);/& cudaDeviceSynchronize(); cudaStream_t s; cudaStreamCreateWithFlags(\&s, cudaStreamNonBlocking); cudaMemsetAsync(arrived, 0, 4, s);/'
+matches "a reset in a stream of its own fails, in any lesson" "$status $out" '^1 .*error: (cudaMemsetAsync races|this loop waits)'
 changed barrier-reset-race 's/THREADS = [0-9]*/THREADS = 32/'
 exits "and small ones have the room that the lesson promises" 0
 changed barrier-overshoot 's/THREADS = [0-9]*/THREADS = 512/; s/0) < target/0) != target/'

@@ -154,12 +154,26 @@ SCENARIO(another_stream_tells_nothing) {
 
 __global__ void meet(int *arrived) {
     atomicAdd(arrived, 1);
-    while (atomicAdd(arrived, 0) < gridDim.x) continue; // @reset_lands_late
+    while (atomicAdd(arrived, 0) < gridDim.x) continue; // @reset_beside_a_wait
 }
 
-// expect: fail missed-signal no stream or event puts cudaMemsetAsync before kernel meet
-SCENARIO(reset_lands_late) {
+// expect: pass data-race cudaMemsetAsync races with a kernel
+SCENARIO(reset_beside_a_wait) {
     int *arrived = device_flag();
-    OK(cudaMemsetAsync(arrived, 0, sizeof *arrived, new_stream())); // @reset_lands_late
-    meet<<<4, 1, 0, new_stream()>>>(arrived);
+    OK(cudaMemsetAsync(arrived, 0, sizeof *arrived, new_stream())); // @reset_beside_a_wait
+    meet<<<1, 1, 0, new_stream()>>>(arrived);
+}
+
+__global__ void raise_and_wait(int *flag, int *raised) {
+    atomicExch(flag, 1);
+    while (!atomicAdd(raised, 0) || !atomicAdd(flag, 0)) continue; // @reset_lands_late
+}
+
+// expect: fail missed-signal no stream or event puts cudaMemsetAsync before kernel raise_and_wait
+SCENARIO(reset_lands_late) {
+    int *flag = device_flag(), *raised = device_flag();
+    cudaStream_t other = new_stream();
+    raise_and_wait<<<1, 1, 0, new_stream()>>>(flag, raised);
+    OK(cudaMemsetAsync(flag, 0, sizeof *flag, other)); // @reset_lands_late
+    OK(cudaMemsetAsync(raised, 1, sizeof *raised, other));
 }
