@@ -93,7 +93,7 @@ static Finding *with_a_copy(const Host *host, const HostRace *race) {
         finding,
         "a copy uses pinned memory when its stream comes to it, not when it is called; first wait for "
         "the stream, or for an event or a host function that was queued after the copy");
-    if (race->is_unheard)
+    if (race->another_has_heard)
         finding_note(finding,
                      "a relaxed atomic does not pass that on: it takes a lock, or a release and an acquire");
     return finding;

@@ -19,12 +19,17 @@ static bool clashes(const Stamp *stamp, const Stamp *now) {
     return is_unordered(stamp) && !(stamp->is_atomic && now->is_atomic);
 }
 
-/* Only the tutor knows whether the copy has been made, or still waits for this very access. */
+/* Only the tutor knows whether the copy has been made, or still waits for this very access, and whether the
+ * work that was waited for came after it. */
 static void tell_of_copy(const Cell *cell, const Stamp *copy, bool writes) {
+    if (!copy->time || copy->thread != RACE_COPIES) return;
+    bool may_have_heard = !is_unordered(copy);
+    uint32_t *told = &tutor_runtime.races.told_copies[may_have_heard][copy->copy % RACES_TOLD];
+    if (*told == copy->copy) return;
+    *told = copy->copy;
     Request note = {.call = NOTE_REUSE,
-                    .race = {cell->address, copy->copy, copy == &cell->write, writes, {0}}};
-    if (tutor_runtime.races.told_copy != copy->copy) tutor_note(NULL, note, NULL);
-    tutor_runtime.races.told_copy = copy->copy;
+                    .race = {cell->address, copy->copy, copy == &cell->write, writes, {0}, may_have_heard}};
+    tutor_note(NULL, note, NULL);
 }
 
 __attribute__((noinline)) static void tell(const Cell *cell, const Stamp *earlier, bool writes,
@@ -39,7 +44,7 @@ __attribute__((noinline)) static void tell(const Cell *cell, const Stamp *earlie
     if (races->told_count == RACES_TOLD) return;
     races->told[races->told_count++] = site;
     Request note = {.call = NOTE_RACE,
-                    .race = {cell->address, earlier->thread, earlier == &cell->write, writes, {0}}};
+                    .race = {cell->address, earlier->thread, earlier == &cell->write, writes, {0}, false}};
     for (int i = 0; i < PROTOCOL_RACE_FRAMES; i++) note.race.frames[i] = earlier->frames[i];
     tutor_note(NULL, note, NULL);
 }
@@ -90,10 +95,10 @@ static void access_cell(Cell *cell, const Access *access, const Stamp *now) {
                            : writes && clashes(&cell->read, now)  ? &cell->read
                            : writes && clashes(&cell->rival, now) ? &cell->rival
                                                                   : NULL;
-    if (earlier && earlier->thread == RACE_COPIES)
-        tell_of_copy(cell, earlier, writes);
-    else if (earlier)
-        tell(cell, earlier, writes, access->frame);
+    if (earlier && earlier->thread != RACE_COPIES) tell(cell, earlier, writes, access->frame);
+    tell_of_copy(cell, &cell->write, writes);
+    if (writes) tell_of_copy(cell, &cell->read, writes);
+    if (writes) tell_of_copy(cell, &cell->rival, writes);
     /* Who has seen an atomic write may use the word for something else, as when a flag goes out of scope. */
     if (!writes && now->is_atomic && cell->write.is_atomic) cell->write.time = 0;
     *own = *now;

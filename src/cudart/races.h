@@ -36,8 +36,9 @@ typedef struct {
 
 typedef struct {
     bool on;
-    uint32_t ticks, told_count, told_copy;
-    uint32_t told[RACES_TOLD]; /* the later access of each */
+    uint32_t ticks, told_count;
+    uint32_t told_copies[2][RACES_TOLD]; /* the latest, by whether the thread may have heard of them */
+    uint32_t told[RACES_TOLD];           /* the later access of each */
     Known threads[RACE_THREADS], locks[RACE_LOCKS];
     const void *guards[RACE_GUARDS]; /* of static variables that have been made */
     Cell cells[RACE_CELLS];

@@ -125,6 +125,22 @@ void moves_check_host(const Message *message, const HostAccess *access) {
     }
 }
 
+/* Flags are not followed here either, so whatever could set one after the copy is taken to have told. */
+static bool host_may_know_of(const Host *host, const Work *copy) {
+    if (clock_covers(&host->known, copy) || clock_covers(&host->told, copy)) return true;
+    for (guint i = host->launches->len; i-- > 0 && host->launches->len - i <= LATEST_MOVES;) {
+        const Work *kernel = host->launches->pdata[i];
+        const LaunchView *launch = device_launch_view(host->device, kernel->launch);
+        bool signals = launch->fences || launch->atomics || launch->writes_mapped;
+        if (launch->polls || (signals && follows(kernel, copy))) return true;
+    }
+    for (uint32_t i = 0; i < MIN(host->moves, LATEST_MOVES); i++) {
+        const Work *move = host->latest_moves[i];
+        if (move->copy.width <= SIGNAL_BYTES && follows(move, copy)) return true;
+    }
+    return false;
+}
+
 int on_reuse(Message *message) {
     Host *host = message->host;
     const Request *request = message->request;
@@ -132,10 +148,12 @@ int on_reuse(Message *message) {
         const Work *copy = host->latest_moves[i];
         if (copy->id != request->race.other || copy->state != WORK_DONE || copy->copy.width <= SIGNAL_BYTES)
             continue;
+        bool is_known = host_may_know_of(host, copy);
+        if (request->race.may_have_heard && is_known) continue;
         races_keep(host,
                    (HostRace){request->race.address, message->thread->id, HOST_NONE, message->site,
                               .writes = request->race.writes, .other_writes = request->race.other_writes,
-                              .other_move = copy, .is_unheard = true});
+                              .other_move = copy, .is_unheard = true, .another_has_heard = is_known});
     }
     return 0;
 }

@@ -256,6 +256,7 @@ typedef struct {
             uint64_t address;
             uint32_t other, other_writes, writes;
             uint32_t frames[PROTOCOL_RACE_FRAMES];
+            uint32_t may_have_heard; /* of a copy: the thread has waited for some work since it was queued */
         } race;
         struct {
             uint64_t from, to;

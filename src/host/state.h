@@ -227,6 +227,7 @@ typedef struct {
     bool writes, other_writes;
     const Work *move, *other_move; /* the copy, fill or allocation that made each access, or NULL */
     bool is_unheard;               /* the copy was over, but only by luck */
+    bool another_has_heard;
 } HostRace;
 
 /* What holding work back has cost since the hold began; see overlap.c. */

@@ -109,6 +109,31 @@ SCENARIO(end_of_copy_is_released) {
     upload_when_told<std::memory_order_release>();
 }
 
+// The sleep lets the copy finish, so only the want of an order shows the fault.
+static void upload_after_a_callback(bool in_its_stream) {
+    int *pinned, *cells;
+    OK(cudaMallocHost(&pinned, 64));
+    OK(cudaMalloc(&cells, 64));
+    cudaStream_t stream = new_stream(), other = new_stream();
+    std::thread([] {}).join();
+    OK(cudaMemcpyAsync(cells, pinned, 64, cudaMemcpyHostToDevice, stream)); // @callback_in_another_stream
+    auto count = [](void *) { uploads++; };
+    OK(cudaLaunchHostFunc(in_its_stream ? stream : other, count, nullptr));
+    while (!uploads) continue;
+    std::this_thread::sleep_for(std::chrono::seconds(2));
+    memset(pinned, 1, 64); // @callback_in_another_stream
+}
+
+// expect: pass data-race whose end it has not heard of
+SCENARIO(callback_in_another_stream) {
+    upload_after_a_callback(false);
+}
+
+// expect: pass
+SCENARIO(callback_after_the_copy) {
+    upload_after_a_callback(true);
+}
+
 // expect: pass data-race only once its stream has come
 SCENARIO(memory_from_a_pool) {
     cudaMemPool_t pool;
