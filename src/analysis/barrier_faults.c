@@ -21,6 +21,8 @@ static Finding *tell_sites(const Device *device, const Fault *fault) {
     SourceLine inner = device_site_line(device, fault->actor.site);
     if (!finding_has_line(finding, inner))
         finding_locate(finding, inner, "one barrier in the source, reached by two different calls");
+    if (sites_alike(&device->contexts, sides[0].site, sides[1].site))
+        finding_note(finding, "two calls are two barriers, even on one line: call it once, for all threads");
     locate_parting(device, finding, sides[0].site, sides[1].site);
     for (int i = 0; i < 2; i++) finding_locate_calls(finding, device, sides[i].site);
     finding_note(finding, "that is undefined: a GPU may hang, or let each side release the other too early");
@@ -35,7 +37,8 @@ static Finding *tell_sites(const Device *device, const Fault *fault) {
 static Finding *tell_early_exit(const Device *device, const Fault *fault) {
     g_autofree char *who = thread_describe(device, fault->other.thread);
     Finding *finding = finding_new(KIND_BARRIER_DIVERGENCE, SEVERITY_WARNING,
-                                   "some threads leave the kernel without coming to this barrier");
+                                   "some threads leave the kernel without coming to this barrier%s",
+                                   fault->found ? ", in an earlier round of its loop than the rest" : "");
     finding_locate_site(finding, device, fault->actor.site,
                         "the rest of the block waits here, after %s has left", who);
     locate_parting(device, finding, fault->actor.site, fault->other.site);

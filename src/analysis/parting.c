@@ -6,9 +6,7 @@ enum { LEADS_TO_FIRST = 1, LEADS_TO_SECOND = 2 };
 
 static uint8_t leads_after(const PtxFunction *function, const uint8_t *leads, uint32_t pc) {
     const PtxInstr *instr = &function->code[pc];
-    bool leaves =
-        instr->op == PTX_BRANCH || instr->op == PTX_EXIT || instr->op == PTX_RETURN || instr->op == PTX_TRAP;
-    bool falls = (!leaves || instr->guard.kind != PTX_ABSENT) && pc + 1 < function->length;
+    bool falls = ptx_may_fall_through(instr) && pc + 1 < function->length;
     return (falls ? leads[pc + 1] : 0) | (instr->op == PTX_BRANCH ? leads[instr->target] : 0);
 }
 

@@ -154,18 +154,3 @@ SourceLine line_apart(const Device *device, Site site, Site other) {
             return own[i];
     return count ? own[0] : (SourceLine){0};
 }
-
-bool site_in_library(const Device *device, Site site, const char *part) {
-    const Context *context = context_of_site(&device->contexts, site);
-    for (uint32_t pc = site - context->first_site; context;
-         pc = context->call_pc, context = context->caller) {
-        for (uint32_t at = context->function->code[pc].place; at != PTX_NOWHERE;
-             at = device->module->places[at].inlined_at) {
-            const PtxPlace *place = &device->module->places[at];
-            if (!place->in_library) return false;
-            const char *own_path = g_strrstr(place->file, "include/");
-            if (strstr(own_path ? own_path : place->file, part)) return true;
-        }
-    }
-    return false;
-}

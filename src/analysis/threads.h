@@ -29,5 +29,3 @@ void finding_locate_site(Finding *finding, const Device *device, Site site, cons
 void finding_locate_calls(Finding *finding, const Device *device, Site site);
 /* The innermost line of `site` that `other` does not share: the call, when both are in one helper. */
 SourceLine line_apart(const Device *device, Site site, Site other);
-/* Is the site inside a library header whose path contains `part`? */
-bool site_in_library(const Device *device, Site site, const char *part);

@@ -236,7 +236,8 @@ char *waiters_describe(const Waits *waits, const Waiter *waiter, bool only_its_b
     g_autoptr(GArray) threads = threads_new();
     FOR_WAITERS(other, waits)
     if (other->kind == waiter->kind && (!only_its_block || other->warp->block == waiter->warp->block) &&
-        sites_alike(&waits->device->contexts, other->site, waiter->site))
+        (waiter->kind == WAITS_AT_BARRIER ? sites_are_copies : sites_alike)(&waits->device->contexts,
+                                                                            other->site, waiter->site))
         threads_add(threads, other->warp, other->lanes);
     if (count) *count = threads->len;
     return threads_describe(waits->device, threads);

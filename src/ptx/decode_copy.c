@@ -105,7 +105,11 @@ static void decode_bulk_copy(Statement *statement) {
 static void decode_copy_arrival(Statement *statement) {
     bool is_shared = take_space(statement) == PTX_SHARED;
     require(statement, take(statement, ".arrive") && take(statement, ".b64") && statement->arg_count == 1);
-    emit_group(statement, PTX_COPY_ARRIVE, 0);
+    PtxInstr instr = instr_new(statement, PTX_COPY_GROUP);
+    instr.variant = PTX_COPY_ARRIVE;
+    instr.space = is_shared ? PTX_SHARED : PTX_GENERIC;
+    arg_address(statement, 0, &instr);
+    emit(statement->body, &instr);
     if (take(statement, ".noinc"))
         expand(statement, "mbarrier.arrive%s.b64 _, #0;", is_shared ? ".shared" : "");
 }

@@ -58,7 +58,8 @@ typedef enum {
     PTX_WARP,        /* PtxWarpOp; src[0] is the member mask, then PTX's other sources; dst[1] is the `|p` */
     PTX_MBARRIER,    /* PtxMbarrier at the address; src[1] is its count, token, parity or bytes; dst[0] */
     PTX_SLEEP,       /* src[0] nanoseconds */
-    PTX_COPY_GROUP,  /* PtxCopyGroup; a wait ends the copies that `offset` or more commits have followed */
+    PTX_COPY_GROUP,  /* PtxCopyGroup; a wait ends the copies that `offset` or more commits have followed, and
+                        an arrival has an address */
     PTX_NOTHING,     /* prefetches and other hints */
     PTX_UNSUPPORTED, /* ends the run only if it is reached */
 } PtxOp;
@@ -205,6 +206,12 @@ struct PtxInstr {
     PtxOperand src[5];
     const char *text; /* as written, on one line, for messages */
 };
+
+static inline bool ptx_may_fall_through(const PtxInstr *instr) {
+    bool leaves =
+        instr->op == PTX_BRANCH || instr->op == PTX_EXIT || instr->op == PTX_RETURN || instr->op == PTX_TRAP;
+    return !leaves || instr->guard.kind != PTX_ABSENT;
+}
 
 /* The value that an atomic leaves in memory, or one step of a `redux`. */
 uint64_t ptx_combine(const PtxInstr *instr, uint64_t old, uint64_t b, uint64_t c);

@@ -43,13 +43,31 @@ static void resume(Device *device, Warp *warp, const Barrier *barrier) {
     warp_settle(device, warp);
 }
 
+static const PtxLoop *outermost_loop(const Device *device, Site site) {
+    const Context *context = context_of_site(&device->contexts, site);
+    const PtxLoop *loop = NULL;
+    for (uint32_t pc = site - context->first_site; context; pc = context->call_pc, context = context->caller)
+        for (uint32_t at = context->function->code[pc].loop; at != PTX_NOWHERE; at = loop->parent)
+            loop = &context->function->loops[at];
+    return loop;
+}
+
+static bool is_in_same_loop(const Device *device, Site site, Site earlier) {
+    if (!earlier) return false;
+    const PtxLoop *loop = outermost_loop(device, site);
+    return (loop && loop == outermost_loop(device, earlier)) || sites_alike(&device->contexts, site, earlier);
+}
+
 static void release(Device *device, Block *block, Barrier *barrier, Actor last) {
     uint32_t warps = block->launch->warps;
     bool everyone = lane_count(barrier->waiting) == block->live_warps;
     if (everyone) order_sync_block(block);
-    if (!barrier->expected && block->first_exit.thread)
-        fault_report(
-            device, (Fault){.kind = FAULT_EXITED_EARLY, .actor = barrier->first, .other = block->first_exit});
+    if (!block->first_exit.thread)
+        block->last_barrier = last.site;
+    else if (!barrier->expected)
+        fault_report(device,
+                     (Fault){FAULT_EXITED_EARLY, barrier->first, block->first_exit,
+                             .found = is_in_same_loop(device, barrier->first.site, block->last_barrier)});
     observe(device, (DeviceEvent){.kind = EVENT_BARRIER_RELEASED,
                                   .warp = {block->launch->number, block->index,
                                            (last.thread & THREAD_INDEX_MASK) / WARP_SIZE},
@@ -75,8 +93,7 @@ static void release_if_complete(Device *device, Block *block, Barrier *barrier, 
 
 /* An aligned barrier must be one instruction for the whole warp and, if it has no count, the whole block. */
 static bool sites_agree(Device *device, Actor actor, bool aligned, Actor other) {
-    if (actor.site == other.site || !aligned || sites_alike(&device->contexts, actor.site, other.site))
-        return true;
+    if (!aligned || sites_are_copies(&device->contexts, actor.site, other.site)) return true;
     fault_report(device, (Fault){.kind = FAULT_BARRIER_SITES, .actor = actor, .other = other});
     return false;
 }

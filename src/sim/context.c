@@ -95,6 +95,40 @@ bool sites_alike(const Contexts *contexts, Site a, Site b) {
     return true;
 }
 
+/* Can control go from one to the other within a pass of the loops around both? Code is in such an order that
+ * only loops go back. */
+static bool leads_to(const PtxFunction *function, uint32_t from, uint32_t to) {
+    for (uint32_t loop = function->code[from].loop; loop != PTX_NOWHERE && function->loops[loop].last < to;
+         loop = function->loops[loop].parent)
+        from = function->loops[loop].first;
+    g_autofree bool *reached = g_new0(bool, to - from + 1);
+    reached[0] = true;
+    for (uint32_t pc = from; pc < to; pc++) {
+        const PtxInstr *instr = &function->code[pc];
+        if (!reached[pc - from]) continue;
+        if (instr->op == PTX_BRANCH && instr->target > pc && instr->target <= to)
+            reached[instr->target - from] = true;
+        reached[pc + 1 - from] |= ptx_may_fall_through(instr);
+    }
+    return reached[to - from];
+}
+
+/* nvcc gives all of a line one position. But it never copies a barrier into the two arms of a branch, and the
+ * copies that threads can meet at are those of an unrolled loop and of its remainder. */
+bool sites_are_copies(const Contexts *contexts, Site a, Site b) {
+    if (a == b || !sites_alike(contexts, a, b)) return a == b;
+    const Context *first = context_of_site(contexts, a), *second = context_of_site(contexts, b);
+    uint32_t pcs[] = {a - first->first_site, b - second->first_site};
+    for (; first != second; first = first->caller, second = second->caller) {
+        if (!first->caller) return true;
+        pcs[0] = first->call_pc;
+        pcs[1] = second->call_pc;
+    }
+    const PtxInstr *code = first->function->code;
+    return (code[pcs[0]].loop != PTX_NOWHERE || code[pcs[1]].loop != PTX_NOWHERE) &&
+           leads_to(first->function, MIN(pcs[0], pcs[1]), MAX(pcs[0], pcs[1]));
+}
+
 /* Lanes inside a call stand between the call and the instruction after it, hence the doubling. */
 bool position_before(const Context *a, uint32_t a_pc, const Context *b, uint32_t b_pc) {
     uint64_t a_rank = 2 * (uint64_t)a_pc, b_rank = 2 * (uint64_t)b_pc;

@@ -31,6 +31,8 @@ const Context *context_of_site(const Contexts *contexts, Site site);
 const PtxInstr *site_instr(const Contexts *contexts, Site site);
 /* Do two sites come from one place in the source, reached by the same calls? */
 bool sites_alike(const Contexts *contexts, Site a, Site b);
+/* Likewise, where two statements of one line must not be taken for each other. */
+bool sites_are_copies(const Contexts *contexts, Site a, Site b);
 /* Sites are numbered as they are met. This is the same in every run of one module, and is odd. */
 uint64_t site_identity(const Contexts *contexts, Site site);
 /* Does position a come before position b in the order that reconverges a warp? */

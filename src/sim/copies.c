@@ -10,8 +10,18 @@ typedef struct {
     uint64_t address;
     uint32_t offset;
     uint32_t commits; /* by its thread, since it was started */
-    uint8_t lane, size, mark;
+    uint8_t lane, size, mark, warp;
+    uint64_t ends_on; /* a set of mbarriers */
 } Copy;
+
+/* A block's mbarriers are numbered as they are met. Past 63 they share a bit, which only hides a fault. */
+static uint64_t bit_of(Block *block, uint64_t mbarrier) {
+    if (!block->mbarriers) block->mbarriers = g_array_new(false, false, sizeof mbarrier);
+    guint i = 0;
+    while (i < block->mbarriers->len && g_array_index(block->mbarriers, uint64_t, i) != mbarrier) i++;
+    if (i == block->mbarriers->len && i < 63) g_array_append_val(block->mbarriers, mbarrier);
+    return UINT64_C(1) << i;
+}
 
 static void replace_marks(Region *region, const Copy *copy, uint8_t from, uint8_t to) {
     uint8_t *definition = region->definition + copy->offset;
@@ -28,7 +38,9 @@ void copies_start(const Step *step, unsigned lane, Region *region, uint64_t offs
                  0,
                  lane,
                  step->instr->size * step->instr->count,
-                 poison_origin(step->device, (Origin){FAULT_STILL_COPYING, step_actor(step, lane), address})};
+                 poison_origin(step->device, (Origin){FAULT_STILL_COPYING, step_actor(step, lane), address}),
+                 warp->index,
+                 0};
     replace_marks(region, &copy, BYTE_DEFINED, copy.mark);
     g_array_append_val(warp->copies, copy);
 }
@@ -46,27 +58,54 @@ static void complete(const Step *step, const Copy *copy) {
         replace_marks(&block->shared, copy, copy->mark, BYTE_DEFINED);
 }
 
-void copies_awaited(Block *block) {
-    for (guint i = 0; block->arrived_copies && i < block->arrived_copies->len; i++) {
-        const Copy *copy = &g_array_index(block->arrived_copies, Copy, i);
-        replace_marks(&block->shared, copy, copy->mark, BYTE_DEFINED);
+static void settle_arrived(Block *block, uint64_t mbarriers) {
+    GArray *copies = block->arrived_copies;
+    guint kept = 0;
+    block->copies_end_on = 0;
+    for (guint i = 0; copies && i < copies->len; i++) {
+        const Copy *copy = &g_array_index(copies, Copy, i);
+        if (copy->ends_on & mbarriers) {
+            replace_marks(&block->shared, copy, copy->mark, BYTE_DEFINED);
+        } else {
+            block->copies_end_on |= copy->ends_on;
+            g_array_index(copies, Copy, kept++) = *copy;
+        }
     }
-    g_clear_pointer(&block->arrived_copies, g_array_unref);
+    if (copies) g_array_set_size(copies, kept);
+}
+
+void copies_awaited(Block *block, uint64_t mbarrier) {
+    uint64_t bit = block->copies_end_on ? bit_of(block, mbarrier) : 0;
+    if (block->copies_end_on & bit) settle_arrived(block, bit);
+}
+
+/* An arrival or a wait covers the thread's earlier copies too, whatever else they end on. */
+static void cover_earlier(const Step *step) {
+    Block *block = step->warp->block;
+    for (guint i = 0; block->arrived_copies && i < block->arrived_copies->len; i++) {
+        Copy *copy = &g_array_index(block->arrived_copies, Copy, i);
+        if (copy->warp != step->warp->index || !(step->lanes & lane_bit(copy->lane))) continue;
+        if (step->instr->variant == PTX_COPY_WAIT)
+            replace_marks(&block->shared, copy, copy->mark, BYTE_DEFINED);
+        else
+            block->copies_end_on |= copy->ends_on |= bit_of(block, access_address(step, copy->lane));
+    }
 }
 
 void copies_run(const Step *step) {
     GArray *copies = step->warp->copies;
-    if (step->instr->variant == PTX_COPY_WAIT) copies_awaited(step->warp->block);
+    uint32_t needed = step->instr->variant == PTX_COPY_WAIT ? step->instr->offset : 0;
     if (!copies) return;
     guint kept = 0;
     for (guint i = 0; i < copies->len; i++) {
         Copy copy = g_array_index(copies, Copy, i);
         bool mine = step->lanes & lane_bit(copy.lane), commits = step->instr->variant == PTX_COPY_COMMIT;
         copy.commits += mine && commits;
-        if (mine && !commits && copy.commits >= step->instr->offset)
+        if (mine && !commits && copy.commits >= needed)
             complete(step, &copy);
         else
             g_array_index(copies, Copy, kept++) = copy;
     }
     g_array_set_size(copies, kept);
+    if (step->instr->variant != PTX_COPY_COMMIT) cover_earlier(step);
 }

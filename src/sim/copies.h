@@ -7,5 +7,5 @@
 void copies_start(const Step *step, unsigned lane, Region *region, uint64_t offset, uint64_t address);
 /* Runs a PTX_COPY_GROUP. */
 void copies_run(const Step *step);
-/* A wait on an mbarrier of this block has ended. */
-void copies_awaited(Block *block);
+/* A wait on that mbarrier of this block has ended. */
+void copies_awaited(Block *block, uint64_t mbarrier);

@@ -156,5 +156,7 @@ void device_choices(Device *device, GArray *out);
 /* The lines of the user's own files at a site, innermost first, through inlining and calls. */
 uint32_t device_site_lines(const Device *device, Site site, SourceLine *lines, uint32_t capacity);
 SourceLine device_site_line(const Device *device, Site site); /* the innermost */
+/* Is the site inside a library header whose path contains `part`? */
+bool site_in_library(const Device *device, Site site, const char *part);
 /* Such as "locks[3]" or "tile+128". Takes generic addresses; the caller frees it. */
 char *device_describe_address(const Device *device, uint64_t address);

@@ -30,6 +30,8 @@ static void forget_order(Block *block) {
     }
     g_clear_pointer(&block->released, g_hash_table_unref);
     g_clear_pointer(&block->arrived_copies, g_array_unref);
+    g_clear_pointer(&block->mbarriers, g_array_unref);
+    block->copies_end_on = 0;
 }
 
 /* All that is left of a finished launch is what reports and later launches ask of it. */
@@ -188,6 +190,7 @@ static Block *obtain_block(Launch *launch) {
     memset(block->shared.definition, BYTE_UNWRITTEN, block->shared.size);
     block->clock = block->synced_at = block->barriers_used = 0;
     block->first_exit = (Actor){0};
+    block->last_barrier = 0;
     return block;
 }
 

@@ -37,7 +37,7 @@ static void test(const Step *step, unsigned lane, const Word *word, const uint8_
                          : (phase - mbarrier_unpack(operand).phase) & PHASE_MASK;
     if (since > 1) refuse(step, lane, FAULT_MBARRIER_PHASE, word, since, 0);
     if (since) order_observe(step, lane, word, false);
-    if (since) copies_awaited(step->warp->block);
+    if (since) copies_awaited(step->warp->block, word->address);
     step->warp->block->polls++;
     spin_note_read(step, lane, (Touch){word->address, bytes, bits, UINT64_MAX << PHASE_SHIFT, .size = 8});
     step_write(step, step->instr->dst[0], lane, since != 0);

@@ -7,7 +7,7 @@
 /* A write that another pushes out of its slot is simply seen at once. */
 enum { SLOTS = 4096 };
 
-/* A write that no other block has read yet. */
+/* A write that no other thread has read yet. */
 typedef struct Unseen {
     uint64_t address, before, after;
     uint64_t outside_changes;
@@ -16,27 +16,30 @@ typedef struct Unseen {
     bool forgets; /* it dropped a release, which whoever read the old value would acquire */
 } Unseen;
 
-static Unseen *slot_of(Device *device, uint64_t address) {
+static Unseen *slot_of(const Step *step, uint64_t address) {
+    Device *device = step->device;
     if (!device->unseen) device->unseen = g_new0(Unseen, SLOTS);
-    return &device->unseen[hash_mix(address / sizeof(uint64_t)) % (SLOTS / 2) * 2 +
+    uint64_t owner = is_shared_address(address) ? step->warp->block->serial : 0;
+    return &device->unseen[hash_mix(address / sizeof(uint64_t) + (owner << 32)) % (SLOTS / 2) * 2 +
                            address / sizeof(uint32_t) % 2];
 }
 
-/* No GPU reorders what one block sees of its own threads, and the host's reads are not followed. */
-static bool is_global(const Window *window) {
-    return window->region && !window->mapped && !is_shared_address(window->base);
+/* The host's reads are not followed. */
+static bool is_followed(const Window *window) {
+    return window->region && !window->mapped;
 }
 
 void stale_note_write(const Step *step, unsigned lane, const Window *window, uint64_t address,
                       uint64_t before) {
-    if (!stale_is_on(step->device) || !is_global(window)) return;
+    if (!stale_is_on(step->device) || !is_followed(window)) return;
     unsigned size = step->instr->size;
     const Word *word = region_word(window->region, window_offset(window, address));
     bool forgets = step->instr->op == PTX_STORE && word && word->released;
     uint64_t after = bytes_load(window_bytes(window, lane, address), size);
-    if (step->instr->op == PTX_STORE || after == access_result(step, lane, before))
+    if (!is_shared_address(address) &&
+        (step->instr->op == PTX_STORE || after == access_result(step, lane, before)))
         late_note_write(step, lane, address, before);
-    *slot_of(step->device, address) =
+    *slot_of(step, address) =
         (Unseen){address, before, after, step->device->outside_changes, step->warp->first_thread + lane,
                  size,    forgets};
 }
@@ -64,12 +67,18 @@ static bool may_get(const Step *step, const Unseen *unseen, const Stamp *write, 
            unseen->outside_changes == device->outside_changes && !device->hashing && stale_is_allowed(step);
 }
 
+/* No GPU yet reorders what a block sees of its own threads. NVIDIA's headers may count on that. */
+static bool is_trusted(const Step *step) {
+    return site_in_library(step->device, step->site, "cooperative_groups") ||
+           site_in_library(step->device, step->site, "cub/");
+}
+
 Seen stale_read(const Step *step, unsigned lane, const Window *window, uint64_t address, uint64_t value) {
     Device *device = step->device;
     Seen seen = {value, access_result(step, lane, value)};
-    if ((device->could_be_stale && !stale_is_on(device)) || !is_global(window)) return seen;
+    if ((device->could_be_stale && !stale_is_on(device)) || !is_followed(window)) return seen;
     if (device->late && late_read(step, lane, address, &seen)) {
-        slot_of(device, address)->address = 0;
+        slot_of(step, address)->address = 0;
         return seen;
     }
     const Stamp *write = shadow_last_write(window->region, window_offset(window, address));
@@ -78,7 +87,8 @@ Seen stale_read(const Step *step, unsigned lane, const Window *window, uint64_t 
     Ordering ordering = order_of(step, lane, write);
     if (ordering == ORDERED) return seen;
     bool is_far = !same_block(write->thread, step->warp->first_thread);
-    bool reads = is_far && step->instr->flags & PTX_RESULT_USED && leaves(step, lane, value);
+    bool reads =
+        step->instr->flags & PTX_RESULT_USED && leaves(step, lane, value) && (is_far || !is_trusted(step));
     bool is_lost = is_far && ordering == UNORDERED && may_be_wiped_out(step, lane, write, value);
     bool may_be_late = write->what & ACCESS_ATOMIC &&
                        !(site_instr(&device->contexts, write->what >> 8)->flags & PTX_RESULT_USED);
@@ -86,7 +96,7 @@ Seen stale_read(const Step *step, unsigned lane, const Window *window, uint64_t 
         reads || is_lost || (is_far && may_be_late && step->instr->flags & PTX_RESULT_USED);
     if (!stale_is_on(device)) return seen;
     /* Whoever follows this reader must not see less than it does, so there is no second chance. */
-    Unseen *slot = slot_of(device, address), unseen = *slot;
+    Unseen *slot = slot_of(step, address), unseen = *slot;
     slot->address = 0;
     reads = reads && !unseen.forgets && unseen.before != value && leaves(step, lane, unseen.before);
     if (!(reads || is_lost) || unseen.address != address || !may_get(step, &unseen, write, value))

@@ -1,4 +1,4 @@
-/* Atomic and volatile accesses never race, but another block may still see them out of order. Under a stale
+/* Atomic and volatile accesses never race, but another thread may still see them out of order. Under a stale
  * schedule, the first such read of a write that nothing orders before it gets the value from before the
  * write. That is always an execution which PTX allows. Other schedules only note that there was a chance of
  * it. */

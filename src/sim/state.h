@@ -171,7 +171,10 @@ struct Block {
     Knowledge *flushed;     /* as a warp's, before a barrier */
     GHashTable *released;   /* Word to what an acquire from within this block learns */
     GArray *arrived_copies; /* that end on an mbarrier, at which nobody has waited since */
+    GArray *mbarriers;      /* addresses, of which the next is a set */
+    uint64_t copies_end_on;
     Actor first_exit;
+    Site last_barrier;      /* of those that were released before that */
     Site first_exit_fork;   /* the last branch on its way out */
     uint32_t barriers_used; /* a bit for each */
     Region shared;

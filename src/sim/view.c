@@ -109,6 +109,21 @@ SourceLine device_site_line(const Device *device, Site site) {
     return line;
 }
 
+bool site_in_library(const Device *device, Site site, const char *part) {
+    const Context *context = context_of_site(&device->contexts, site);
+    for (uint32_t pc = site - context->first_site; context;
+         pc = context->call_pc, context = context->caller) {
+        for (uint32_t at = context->function->code[pc].place; at != PTX_NOWHERE;
+             at = device->module->places[at].inlined_at) {
+            const PtxPlace *place = &device->module->places[at];
+            if (!place->in_library) return false;
+            const char *own_path = g_strrstr(place->file, "include/");
+            if (strstr(own_path ? own_path : place->file, part)) return true;
+        }
+    }
+    return false;
+}
+
 static char *describe_within(const char *name, int64_t offset, uint64_t size, uint32_t element_size) {
     if (offset == 0 && size <= (element_size ? element_size : sizeof(uint64_t))) return g_strdup(name);
     if (element_size && offset % element_size == 0)

@@ -37,6 +37,38 @@ __global__ void each_arm(int *out, int split) {
     }
 }
 
+__device__ __noinline__ void meet() {
+    __syncthreads();
+}
+
+// nvcc gives all of a line one position.
+// case one_line 0 32 => fail barrier-divergence @one-line "even on one line"
+// case one_line 0 16 => fail barrier-divergence @one-line
+// case one_line -G 0 32 => fail barrier-divergence
+// case one_line 0 64 => clean
+// case one_line 1 32 => fail barrier-divergence "even on one line"
+// case one_line 2 32 => fail barrier-divergence "even on one line"
+// clang-format off
+__global__ void one_line(int *out, int form, int split) {
+    int t = threadIdx.x;
+    for (int i = 0; i < split && form == 0; i++) {
+        if (t < split) { out[t]++; __syncthreads(); out[64 + t]++; } else { __syncthreads(); out[t]--; } // @one-line
+    }
+    if (form == 1) { if (t < split) { out[t]++; meet(); out[64 + t]++; } else { meet(); out[t]--; } }
+    if (form == 2) { if (t < split) __syncthreads(); out[t]++; __syncthreads(); }
+}
+// clang-format on
+
+// Threads with fewer trips are in the remainder of the unrolled loop, and others in its body.
+// case unrolled 100 => warn barrier-divergence @unrolled "earlier round"
+// case unrolled 128 => clean
+__global__ void unrolled(int *out, int n) {
+    for (int i = threadIdx.x; i < n; i += 32) {
+        out[i]++;
+        __syncthreads(); // @unrolled
+    }
+}
+
 // case trips 32 => fail barrier-divergence @trips
 // case trips 16 => fail barrier-divergence @trips
 // case trips -G 16 => fail barrier-divergence @trips
@@ -135,6 +167,8 @@ int main(int, char **argv) {
     CASE(skips) skips<<<1, 64>>>(out, 32);
     CASE(in_branch) in_branch<<<1, 64>>>(out);
     CASE(each_arm) each_arm<<<1, 64>>>(out, NUMBER(1));
+    CASE(one_line) one_line<<<1, 64>>>(out, NUMBER(1), NUMBER(2));
+    CASE(unrolled) unrolled<<<1, 32>>>(out, NUMBER(1));
     CASE(trips) trips<<<1, 64>>>(out, NUMBER(1));
     CASE(unaligned) return unaligned<<<1, 64>>>(out), expect(out + 63, 1);
     CASE(counted) counted<<<1, 128>>>(NUMBER(1));

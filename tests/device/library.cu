@@ -94,6 +94,19 @@ __global__ void brought(int *data, bool waits_first) {
     if (!waits_first) barrier.arrive_and_wait();
 }
 
+// case ends_elsewhere 0 => fail data-race @elsewhere "asynchronous copy"
+// case ends_elsewhere 1 => clean
+__global__ void ends_elsewhere(int *data, bool follows) {
+    __shared__ int tile[128];
+    __shared__ cuda::barrier<cuda::thread_scope_block> first, second;
+    if (threadIdx.x < 2) init(threadIdx.x ? &second : &first, blockDim.x);
+    __syncthreads();
+    cuda::memcpy_async(&tile[threadIdx.x], data, cuda::aligned_size_t<4>(4), first);
+    if (follows) cuda::memcpy_async(&tile[64 + threadIdx.x], data, cuda::aligned_size_t<4>(4), second);
+    second.arrive_and_wait();
+    data[64 + threadIdx.x] = tile[63 - threadIdx.x]; // @elsewhere
+}
+
 // The library has spare lanes copy the last element again, and changes a byte by swapping a word.
 // case ragged_copy => clean
 __global__ void ragged_copy(int *data) {
@@ -132,6 +145,7 @@ int main(int, char **argv) {
     }
     CASE(crossed) crossed<<<2, 1>>>();
     CASE(brought) brought<<<1, 64>>>(out, number);
+    CASE(ends_elsewhere) ends_elsewhere<<<1, 64>>>(out, number);
     CASE(scratch) scratch<<<1, 64>>>(out, number);
     CASE(wide_tile) return wide_tile<<<1, 64>>>(out), expect(out + 191, 192);
     CASE(late_wait) late_wait<<<1, 1>>>();

@@ -17,7 +17,8 @@ __device__ void fence(int fences, int here) {
 // case message 2 26 => warn data-race @message "stale value"
 // case message 2 2 => warn data-race @message "no acquire"
 // case message 2 10 => unraced
-// case message 1 0 => clean
+// case message 1 0 => warn data-race @message "stale value"
+// case message 1 26 => clean
 __global__ void message(int *data, int *flag, int fences, int *bad) {
     int thread = blockIdx.x * blockDim.x + threadIdx.x;
     if (thread == 0) {

@@ -3,7 +3,7 @@
 void affordable(const int *prices, int pages, int n, int limit, int *kept, int *counts);
 
 void test(Harness &h) {
-    const int pages = h.small ? 1 : 4, n = h.size, limit = h.between(400, 600);
+    const int pages = h.small ? 1 : 5, n = h.size, limit = h.between(400, 600);
     auto prices = h.input<int>("prices", pages * n);
     auto kept = h.inout<int>("kept", pages * n);
     auto counts = h.output<int>("counts", pages);
@@ -13,11 +13,12 @@ void test(Harness &h) {
     prices[1] = limit + 1;
     if (!h.small) {
         // The second page keeps nothing, the third everything, and the fourth only its last offer, which is
-        // free.
+        // free. The fifth drops the first offer of each warp.
         for (int i = 0; i < n; i++) {
             prices[n + i] = h.between(limit + 1, 999);
             prices[2 * n + i] = h.between(1, limit);
             prices[3 * n + i] = i < n - 1 ? h.between(limit + 1, 999) : 0;
+            if (i % 32 < 2) prices[4 * n + i] = limit + 1 - i % 32;
         }
     }
     for (int i = 0; i < pages * n; i++) kept[i] = -1;

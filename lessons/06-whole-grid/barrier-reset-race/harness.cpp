@@ -9,7 +9,7 @@ void test(Harness &h) {
     auto arrived = h.scratch<unsigned>("arrived", 1);
     for (int i = 0; i < matrix.count; i++) matrix[i] = h.between(0, 99999);
     // Left by an earlier grid, which was smaller than this one or far larger.
-    arrived[0] = rows < 50 ? h.between(300, 9999) : h.between(1, 3);
+    arrived[0] = rows < 50 ? h.between(300, 9999) * 65537u : h.between(1, 3);
 
     h.run([&] { transpose(matrix.ptr, rows, cols, arrived.ptr); });
 
