@@ -23,6 +23,9 @@ static Finding *between_threads(const Host *host, const HostRace *race) {
                 verb(race->writes));
     locate_site(finding, host, race->other_site, "%s %s it", host_thread_name(host, race->other),
                 verb(race->other_writes));
+    if (race->thread == race->other)
+        finding_note(finding, "these are two host functions that no stream or event orders; today's driver "
+                              "runs them one by one, but CUDA does not promise that");
     finding_note(finding,
                  "in C++ that is undefined, even with volatile: hold the same lock for both, or hand it "
                  "over through a std::atomic with a release and an acquire");

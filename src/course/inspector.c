@@ -10,7 +10,7 @@ struct Inspector {
     Baseline *baseline;
     GMutex lock;
     GPtrArray **broken; /* for each schedule, the rules that it broke; NULL if it did not get that far */
-    uint32_t growth;
+    uint32_t growth, own_block_size;
     int64_t block_sizes; /* in the latest run */
     bool inputs_fetched, spreads_when_long, blocks_vary;
     GError *error;
@@ -141,6 +141,13 @@ static void note_block_sizes(Inspector *inspector, Observation *seen) {
     inspector->block_sizes = sizes;
 }
 
+static void note_shape(Inspector *inspector, Observation *seen, Observation *reference) {
+    inspector->growth = MAX(inspector->growth, rules_growth_to_spread(seen, reference));
+    int64_t threads = observed(seen, "block_threads", NULL);
+    if (threads != observed(reference, "block_threads", NULL))
+        inspector->own_block_size = MAX(inspector->own_block_size, threads);
+}
+
 static bool apply_rules(Inspector *inspector, uint32_t index, SimRun *run, const HarnessCall *call,
                         GError **error) {
     const Expected *expected = baseline_expected(inspector->baseline, input_at(inspector->plan, index));
@@ -158,7 +165,7 @@ static bool apply_rules(Inspector *inspector, uint32_t index, SimRun *run, const
         return false;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&inspector->lock);
     if (declared->size == lesson_largest_size(inspector->plan->lesson))
-        inspector->growth = MAX(inspector->growth, rules_growth_to_spread(seen, expected->observation));
+        note_shape(inspector, seen, expected->observation);
     const HarnessBuffer *buffer;
     for (uint32_t i = 0; (buffer = call_buffer(declared, i)); i++)
         inspector->inputs_fetched |= is_device_input(buffer) && observed(seen, "host_read", buffer->name) > 0;
@@ -239,6 +246,10 @@ void inspector_inspect(void *data, uint32_t index, SimRun *run) {
 
 uint32_t inspector_growth(const Inspector *inspector) {
     return inspector->growth;
+}
+
+uint32_t inspector_own_block_size(const Inspector *inspector) {
+    return inspector->own_block_size;
 }
 
 bool inspector_saw_blocks_when_long(const Inspector *inspector) {

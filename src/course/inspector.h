@@ -20,6 +20,8 @@ bool inspector_conclude(Inspector *inspector, uint32_t schedules, GPtrArray *fin
 
 /* rules_growth_to_spread, at the largest size. */
 uint32_t inspector_growth(const Inspector *inspector);
+/* The threads of the learner's blocks at the largest size, or 0 if the reference's have as many. */
+uint32_t inspector_own_block_size(const Inspector *inspector);
 /* rules_used_blocks, on the long input. */
 bool inspector_saw_blocks_when_long(const Inspector *inspector);
 

@@ -1,6 +1,7 @@
 /* A fix with larger blocks than the reference's, or that gives each thread many elements, may fit every size
  * into one block. That can look like shrinking, and hides any fault between blocks. So it is tried on the
- * least larger input that spreads it out. */
+ * least larger input that spreads it out. Blocks of any other size also move the edges that the lesson's
+ * sizes were chosen for. */
 #include "course/prepared.h"
 #include "course/rules.h"
 
@@ -49,20 +50,24 @@ static bool passes(const SearchResult *found) {
     return found && !found->inconclusive && !findings_have_error(found->findings);
 }
 
-/* A hang or a race there is the fault that one block hid, and so is a wrong result at a size that the author
- * has promised. Other errors may only come from the size. */
-static void report(const Prepared *prepared, const SearchResult *found, uint32_t size) {
+static uint32_t largest_promised(const Lesson *lesson) {
+    return MAX(lesson->long_size, lesson_largest_size(lesson));
+}
+
+/* A hang or a race there is a fault that the lesson's sizes hid. Other errors may only come from the size,
+ * unless the author has promised it; the rules and the budget were made for other sizes. */
+static void report(const Prepared *prepared, const SearchResult *found, uint32_t size, const char *why) {
+    bool is_promised = size <= largest_promised(prepared->lesson);
     for (guint i = 0; i < found->findings->len; i++) {
         const Finding *finding = found->findings->pdata[i];
-        bool was_hidden = finding->hangs || finding->kind == KIND_DATA_RACE ||
-                          (finding->kind == KIND_WRONG_RESULT && size <= prepared->lesson->long_size);
+        bool was_hidden =
+            finding->hangs || finding->kind == KIND_DATA_RACE ||
+            (is_promised && finding->kind != KIND_LESSON_RULE && finding->kind != KIND_ENDLESS_LOOP);
         if (finding->severity != SEVERITY_ERROR || !was_hidden) continue;
         Finding *copy = finding_copy(finding);
         /* `replay` has only the lesson's own inputs. */
         g_clear_pointer(&copy->schedule, g_free);
-        finding_note(
-            copy, "on an input of size %u, since the lesson's own sizes give your code only one block across",
-            size);
+        finding_note(copy, "on an input of size %u, %s", size, why);
         findings_add(prepared->result->findings, copy);
     }
 }
@@ -80,7 +85,7 @@ static bool try_size(Prepared *prepared, uint32_t size, uint32_t probes) {
     if (passes(found))
         findings_drop_errors(findings);
     else if (found)
-        report(prepared, found, size);
+        report(prepared, found, size, "since the lesson's own sizes give your code only one block across");
     search_result_free(found);
     return is_still_shrunk;
 }
@@ -111,4 +116,27 @@ void judge_larger_size(Prepared *prepared) {
         try_sizes_up_to(prepared, lesson->long_size);
     else if (size * growth > lesson->long_size)
         try_size(prepared, size * growth, 1);
+}
+
+/* A lesson whose sizes are all odd, or all even, may not take the ones between them. */
+static bool is_another_size(const Lesson *lesson, uint32_t size) {
+    unsigned parities = 0;
+    bool has_smaller = false;
+    for (guint i = 0; i < lesson->sizes->len; i++) {
+        uint32_t own = g_array_index(lesson->sizes, uint32_t, i);
+        if (own == size) return false;
+        has_smaller |= own < size;
+        parities |= own > 1 ? 1U << own % 2 : 0;
+    }
+    return has_smaller && size <= largest_promised(lesson) && parities == 3;
+}
+
+void judge_ragged_size(Prepared *prepared) {
+    uint32_t threads = inspector_own_block_size(prepared->inspector);
+    if (!threads || findings_have_error(prepared->result->findings) ||
+        !is_another_size(prepared->lesson, threads + 1))
+        return;
+    SearchResult *found = search_size(prepared, threads + 1, PLAIN_SCHEDULES);
+    if (found) report(prepared, found, threads + 1, "which is one more than your blocks have threads");
+    search_result_free(found);
 }

@@ -51,5 +51,6 @@ static bool check_host_data(Prepared *prepared, GError **error) {
 bool judge_doubtful_rules(Prepared *prepared, GError **error) {
     if (!try_hiding_inputs(prepared, error)) return false;
     judge_larger_size(prepared);
+    judge_ragged_size(prepared);
     return check_host_data(prepared, error) && judge_huge_size(prepared, error);
 }

@@ -45,6 +45,8 @@ bool judge_doubtful_rules(Prepared *prepared, GError **error);
 
 /* One of those: gives a fix that seems to have shrunk to one block enough work for several. */
 void judge_larger_size(Prepared *prepared);
+/* Another: a fix that has its own size of block gets one element more than that. */
+void judge_ragged_size(Prepared *prepared);
 /* Another: sees whether blocks that grow with the input can still be launched at the lesson's huge size. */
 bool judge_huge_size(Prepared *prepared, GError **error);
 

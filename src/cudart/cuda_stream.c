@@ -137,6 +137,7 @@ enum { FUNCTION, ARGUMENT, TAKES_STREAM, STREAM };
 static void *run_host_functions(void *unused) {
     for (;;) {
         tutor_call(NULL, &(Request){.call = CALL_NEXT_CALLBACK}, NULL);
+        tutor_order_host_function(tutor_self->reply.is_unordered);
         const uint64_t *words = tutor_self->reply.values;
         if (words[TAKES_STREAM])
             ((void (*)(uint64_t, int, void *))words[FUNCTION])(words[STREAM], 0, (void *)words[ARGUMENT]);

@@ -25,14 +25,31 @@ static uint32_t tick(void) {
     return ++races->ticks + 1;
 }
 
+static void follow_own_past(void) {
+    tutor_runtime.races.unordered[tutor_self->id] = (Spell){0};
+}
+
 void tutor_order_after_all(void) {
     if (!tutor_races_are_watched()) return;
     uint32_t now = tick();
+    follow_own_past();
     for (int i = 0; i <= RACE_COPIES; i++) own_knowledge()->of[i] = now;
 }
 
 void tutor_order_taken(const void *lock) {
-    if (tutor_races_are_watched()) learn(own_knowledge(), knowledge_of(lock));
+    if (!tutor_races_are_watched()) return;
+    learn(own_knowledge(), knowledge_of(lock));
+    follow_own_past();
+}
+
+/* One thread runs them all, but CUDA only says that those in no order may be serialised. So one can race with
+ * the one before it, until it synchronises in any way. */
+void tutor_order_host_function(bool is_unordered) {
+    Races *races = &tutor_runtime.races;
+    if (!tutor_races_are_watched()) return;
+    uint32_t now = tick();
+    races->unordered[tutor_self->id] = (Spell){races->function_since, is_unordered ? now : 0};
+    races->function_since = now;
 }
 
 void tutor_order_released(const void *lock) {

@@ -15,8 +15,17 @@ static bool is_unordered(const Stamp *stamp) {
            stamp->time >= tutor_runtime.races.threads[tutor_self->id].of[stamp->thread];
 }
 
-static bool clashes(const Stamp *stamp, const Stamp *now) {
-    return is_unordered(stamp) && !(stamp->is_atomic && now->is_atomic);
+/* Host functions that did overlap would each have a stack of their own. */
+static bool is_another_functions(const Cell *cell, const Stamp *stamp) {
+    const Spell *spell = &tutor_runtime.races.unordered[tutor_self->id];
+    const char *address = (const char *)cell->address;
+    return stamp->time < spell->end && stamp->time >= spell->first && stamp->thread == tutor_self->id &&
+           (address < tutor_self->stack_low || address >= tutor_self->stack_high);
+}
+
+static bool clashes(const Cell *cell, const Stamp *stamp, const Stamp *now) {
+    return (is_unordered(stamp) || is_another_functions(cell, stamp)) &&
+           !(stamp->is_atomic && now->is_atomic);
 }
 
 /* Only the tutor knows whether the copy has been made, or still waits for this very access, and whether the
@@ -91,10 +100,10 @@ static void access_cell(Cell *cell, const Access *access, const Stamp *now) {
     bool writes = access->writes;
     Stamp *own = writes ? &cell->write : &cell->read;
     if (!writes && is_unordered(own)) cell->rival = *own;
-    const Stamp *earlier = clashes(&cell->write, now)             ? &cell->write
-                           : writes && clashes(&cell->read, now)  ? &cell->read
-                           : writes && clashes(&cell->rival, now) ? &cell->rival
-                                                                  : NULL;
+    const Stamp *earlier = clashes(cell, &cell->write, now)             ? &cell->write
+                           : writes && clashes(cell, &cell->read, now)  ? &cell->read
+                           : writes && clashes(cell, &cell->rival, now) ? &cell->rival
+                                                                        : NULL;
     if (earlier && earlier->thread != RACE_COPIES) tell(cell, earlier, writes, access->frame);
     tell_of_copy(cell, &cell->write, writes);
     if (writes) tell_of_copy(cell, &cell->read, writes);

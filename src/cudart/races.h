@@ -17,6 +17,11 @@ typedef struct {
     uint32_t of[RACE_COPIES + 1];
 } Known;
 
+/* The times of a thread's own accesses that it does not follow; see tutor_order_host_function. */
+typedef struct {
+    uint32_t first, end;
+} Spell;
+
 typedef struct {
     uint16_t thread;
     bool is_atomic;
@@ -38,8 +43,10 @@ typedef struct {
     bool on;
     uint32_t ticks, told_count;
     uint32_t told_copies[2][RACES_TOLD]; /* the latest, by whether the thread may have heard of them */
+    uint32_t function_since;             /* when the latest host function started */
     uint32_t told[RACES_TOLD];           /* the later access of each */
     Known threads[RACE_THREADS], locks[RACE_LOCKS];
+    Spell unordered[RACE_THREADS];
     const void *guards[RACE_GUARDS]; /* of static variables that have been made */
     Cell cells[RACE_CELLS];
 } Races;

@@ -204,6 +204,7 @@ void tutor_race_forget(const void *address, size_t size);
 void tutor_order_atomic(const Access *access);
 
 /* order.c */
+void tutor_order_host_function(bool is_unordered); /* as one starts */
 /* Is it the flag of a function's static variable that has been made? */
 bool tutor_is_a_guard(const volatile void *address);
 void tutor_order_taken(const void *lock);

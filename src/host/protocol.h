@@ -280,6 +280,7 @@ typedef struct {
     uint32_t thread;
     int32_t status;
     uint64_t values[4];
+    uint64_t is_unordered; /* of a host function: it was ready when the one before it started */
     uint64_t size, printed;
     uint64_t now, pace; /* virtual nanoseconds, and what one look at the clock adds */
     uint32_t fuel;      /* memory accesses until it must yield */

@@ -261,7 +261,8 @@ struct Host {
 
     GPtrArray *threads, *live; /* the latter leaves out those that have ended */
     Thread *current, *previous, *callback_thread;
-    GHashTable *refused; /* locks that someone has tried in vain */
+    uint64_t function_step; /* at which the latest host function started */
+    GHashTable *refused;    /* locks that someone has tried in vain */
     GArray *lost_signals;
 
     GPtrArray *streams, *busy; /* the latter includes all with unfinished work */

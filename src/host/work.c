@@ -226,6 +226,8 @@ static void start_function(Host *host, Work *work) {
     Thread *thread = host->callback_thread;
     thread->function = work;
     memcpy(thread->reply.values, work->words, sizeof work->words);
+    thread->reply.is_unordered = work->ready_step < host->function_step;
+    host->function_step = host->steps;
     clock_join(host, &host->known, &work->after);
     thread_wake(host, thread, 0);
 }

@@ -73,6 +73,8 @@ changed barrier-overshoot 's/while (atomicAdd(arrived, 0) < target) {/volatile u
 exits "and so is one that is written that way" 0
 changed stale-spin 's/THREADS = [0-9]*/THREADS = 256/; s/< blocks_in_row/== 0/'
 matches "a race that one block in each row hid is shown" "$status $out" '^1 .*only one block'
+changed viterbi-wavefront 's/THREADS = [0-9]*/THREADS = 160/; s/if (t < HALO)/if (t < HALO \&\& s < m.states)/'
+matches "another size of block hides no fault at its edge" "$status $out" '^1 .*size 161'
 changed agree-to-stop 's/for (int i = t; i < n; i += THREADS) list\[i\]/for (int i = 0; t == 0 \&\& i < n; i++) list[i]/'
 exits "one thread may load for the others" 0
 changed lock-order '/atomicCAS/,/^}/{/__threadfence/d}'

@@ -2,7 +2,10 @@
 #include "streams.h"
 
 #include <atomic>
+#include <mutex>
+#include <string>
 #include <thread>
+#include <vector>
 
 __global__ void put(int *cell, int value) {
     *cell = value;
@@ -201,4 +204,35 @@ SCENARIO(reset_lands_late) {
     raise_and_wait<<<1, 1, 0, new_stream()>>>(flag, raised);
     OK(cudaMemsetAsync(flag, 0, sizeof *flag, other)); // @reset_lands_late
     OK(cudaMemsetAsync(raised, 1, sizeof *raised, other));
+}
+
+static void count_in_two_functions(bool in_one_stream, cudaHostFn_t count) {
+    cudaStream_t first = new_stream(), second = in_one_stream ? first : new_stream();
+    OK(cudaLaunchHostFunc(first, count, nullptr));
+    OK(cudaLaunchHostFunc(second, count, nullptr));
+    OK(cudaDeviceSynchronize());
+}
+
+static int calls;
+
+static void count_call(void *) {
+    calls++; // @functions_of_two_streams
+}
+
+// expect: pass data-race two host functions that no stream or event orders
+SCENARIO(functions_of_two_streams) {
+    count_in_two_functions(false, count_call);
+}
+
+// expect: pass
+SCENARIO(functions_that_do_not_race) {
+    static std::mutex mutex;
+    count_in_two_functions(true, count_call);
+    count_in_two_functions(false, [](void *) { std::lock_guard<std::mutex>{mutex}, calls++; });
+    count_in_two_functions(false, [](void *) { uploads.fetch_add(1, std::memory_order_relaxed); });
+    count_in_two_functions(false, [](void *) {
+        static thread_local int own;
+        std::vector<int> scratch(9, own++);
+        std::string text = std::to_string(scratch[3]) + std::string(40, ' ');
+    });
 }
