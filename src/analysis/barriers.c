@@ -8,13 +8,22 @@ static const char *place_of(const Waiter *waiter) {
                                              : "loop";
 }
 
+static bool awaits_own_warp(const Waits *waits, const Waiter *other, const Waiter *waiter) {
+    return other->kind == WAITS_AT_BARRIER && waiter->kind == WAITS_AT_BARRIER && !other->warp->arrived &&
+           barrier_id(waits->device, other->warp, other->group) ==
+               barrier_id(waits->device, waiter->warp, waiter->group);
+}
+
 /* Tells where the rest of the waiter's block stands, a site at a time. */
 static void locate_others(const Waits *waits, Finding *finding, const Waiter *waiter, const char *awaited) {
     FOR_BLOCK_WAITERS(other, waits, waiter->warp->block) {
         SourceLine at = line_apart(waits->device, other->site, waiter->site);
         if (finding_has_line(finding, at)) continue;
         g_autofree char *who = waiters_describe(waits, other, true, NULL);
-        finding_locate(finding, at, "at this %s instead: %s", place_of(other), who);
+        if (awaits_own_warp(waits, other, waiter))
+            finding_locate(finding, at, "a warp arrives as a whole, so waiting for its other lanes: %s", who);
+        else
+            finding_locate(finding, at, "at this %s instead: %s", place_of(other), who);
         if (finding->kind == KIND_BARRIER_DIVERGENCE)
             locate_parting(waits->device, finding, waiter->site, other->site);
         finding_edge(finding, awaited, "needs", who);

@@ -160,6 +160,10 @@ static Finding *dead_end_finding(const Graph *graph) {
     Finding *finding = dead_end_headline(graph, thread, count);
     g_autoptr(GArray) told = g_array_new(false, false, sizeof(Arrow));
     locate_dead_ends(finding, graph, "nobody", told);
+    if (!count) locate_site(finding, graph->host, thread_site(thread), "%s waits here", thread->name);
+    if (thread->state == THREAD_BLOCKED && thread->sync.kind == SYNC_TEAM_BARRIER)
+        finding_note(finding, "`single`, `for` and `sections` each end in a barrier, which every thread of "
+                              "the team must meet as often as the others");
     if (graph->host->launches->len && !graph->host->unfinished)
         finding_note(finding, "every kernel has finished");
     note_other_threads(finding, graph->host, told);
@@ -190,9 +194,11 @@ static void add_host_side(Finding *finding, const Graph *graph) {
     finding_note(finding, "that is host memory, and no host thread is on its way to write it");
     for (guint i = 0; i < host->live->len; i++) {
         const Thread *thread = host->live->pdata[i];
-        if (thread->state != THREAD_WAITING && !thread_is_asking(thread)) continue;
+        bool for_kernel = thread->state == THREAD_WAITING || thread_is_asking(thread);
+        if (!for_kernel && !thread_is_waiting(thread)) continue;
         g_autofree char *doing = thread_doing(host, thread);
-        locate_site(finding, host, thread_site(thread), "%s %s for the kernel", thread->name, doing);
+        locate_site(finding, host, thread_site(thread), "%s %s%s", thread->name, doing,
+                    for_kernel ? " for the kernel" : "");
     }
     for (guint i = 0; i < host->threads->len; i++) {
         const Thread *thread = host_thread(host, i);

@@ -41,6 +41,43 @@ static void note_within_block(const LaunchView *launch, Finding *finding, bool i
                      : "");
 }
 
+/* The fences are then there, but the wait or the test for the last block ended too soon. */
+static void note_used_count(const Device *device, Finding *finding, uint32_t launch) {
+    const UsedCount *count = &device->used_count;
+    if (!count->by.thread || thread_block(device, count->by.thread)->launch != launch) return;
+    g_autofree char *name = device_describe_address(device, count->address);
+    finding_note(finding,
+                 "%s already held %" G_GUINT64_FORMAT
+                 " when line %u first added to it: should it have started at 0?",
+                 name, count->found, device_site_line(device, count->by.site).line);
+}
+
+static bool is_store_to_a_lock(const Device *device, Site site, uint64_t flags, uint64_t other) {
+    const PtxInstr *instr = site_instr(&device->contexts, site);
+    return flags & ACCESS_ATOMIC && instr->op == PTX_ATOMIC && instr->variant >= PTX_ATOM_EXCH &&
+           (other & (ACCESS_WRITES | ACCESS_STRONG)) == ACCESS_WRITES;
+}
+
+/* Returns whether it has said what is missing. */
+static bool note_lock_misuse(const Device *device, Finding *finding, const Fault *fault) {
+    if (!device_launch_view(device, thread_block(device, fault->actor.thread)->launch)->locks_taken)
+        return false;
+    if (is_store_to_a_lock(device, fault->actor.site, fault->wanted, fault->found) ||
+        is_store_to_a_lock(device, fault->other.site, fault->found, fault->wanted)) {
+        finding_note(finding, "a plain store meets an atomic here. A lock is cleared before the launch, and "
+                              "given back with an atomic");
+        return true;
+    }
+    if ((fault->found ^ fault->wanted) & ACCESS_LOCKED) {
+        g_autofree char *who =
+            thread_describe(device, (fault->found & ACCESS_LOCKED ? fault->actor : fault->other).thread);
+        finding_note(finding, "%s holds no lock at its access, while the other does", who);
+    } else if (!(fault->found & ACCESS_LOCKED)) {
+        finding_note(finding, "the kernel takes locks, but neither thread holds one here");
+    }
+    return false;
+}
+
 static void note_what_is_missing(const Device *device, Finding *finding, const Fault *fault) {
     ThreadId a = fault->actor.thread, b = fault->other.thread;
     uint32_t first = thread_block(device, b)->launch, second = thread_block(device, a)->launch;
@@ -76,6 +113,8 @@ static void note_what_is_missing(const Device *device, Finding *finding, const F
                               "release and an acquire, or the end of the kernel");
     else
         note_within_block(launch, finding, (a ^ b) < WARP_SIZE);
+    if (first == second && !same_block(a, b) && launch->fences && launch->signals)
+        note_used_count(device, finding, first);
     if (first == second && launch->locks_taken &&
         launch->shuffles + launch->votes + launch->barriers + launch->warp_syncs &&
         !((fault->found | fault->wanted) & ACCESS_LOCKED))
@@ -167,7 +206,7 @@ static Finding *headline(const Device *device, const Fault *fault, const char *m
         finding = finding_new(KIND_DATA_RACE, SEVERITY_ERROR,
                               "threads race on %s: nothing orders these two accesses", memory);
         note_plain_look(device, finding, fault);
-        note_what_is_missing(device, finding, fault);
+        if (!note_lock_misuse(device, finding, fault)) note_what_is_missing(device, finding, fault);
     }
     finding->lacks_fence = unfenced_lock || fault->released;
     return finding;

@@ -334,6 +334,8 @@ static void atomic_lane(Access *access, unsigned lane) {
                                .size = instr->size, .swapped = swapped, .mapped = window->mapped});
         tell(access, EVENT_ATOMIC, lane, address, seen, seen == old ? low_bytes(value, instr->size) : seen);
     }
+    if (word && !word->changes && old && value == old + 1 && !swaps && !is_shared_address(address))
+        step->device->used_count = (UsedCount){step_actor(step, lane), address, old};
     if (swaps) lock_note_swap(step, lane, address, seen, swapped);
     access_commit(step, lane, window, address, value, instr->size);
     stale_note_write(step, lane, window, address, old);

@@ -98,6 +98,12 @@ typedef struct {
     uint8_t size;
 } LostSwap;
 
+/* A word that was counted up from something other than 0, which no thread had put there. */
+typedef struct {
+    Actor by;
+    uint64_t address, found;
+} UsedCount;
+
 /* A lock that was cleared from outside its holder's warp. */
 typedef struct {
     Actor by;
@@ -264,6 +270,7 @@ struct Device {
     Breach breach;            /* the first */
     Site timed_wait;          /* the last in the code at which a hurried clock was read beside a poll */
     LostSwap lost_swap;       /* the first that a thread finished with */
+    UsedCount used_count;     /* the latest */
     uint64_t unfair_until;    /* such waits may keep the others out for so long */
     struct Vigil *vigil;      /* see vigil.h, as for the next three */
     uint64_t vigil_spent;

@@ -155,6 +155,13 @@ __global__ void active_mask(int *out, const int *in) {
     if (threadIdx.x == 0) *out = all;
 }
 
+// case one_lane_arrives => fail barrier-count "a warp arrives as a whole"
+__global__ void one_lane_arrives() {
+    if (threadIdx.x >= 32) asm volatile("barrier.sync 1, 64;" ::: "memory");
+    if (threadIdx.x == 0) asm volatile("barrier.arrive 1, 64;" ::: "memory");
+    asm volatile("barrier.sync 2, 64;" ::: "memory");
+}
+
 // case runs_ahead => fail barrier-count "barrier 1 has been completed with nobody waiting"
 __global__ void runs_ahead() {
     asm volatile("bar.arrive 1, 32;" ::: "memory");
@@ -179,6 +186,7 @@ int main(int, char **argv) {
     CASE(halves) return halves<<<1, 32>>>(out), expect(out + 16, 31);
     CASE(in_step) return in_step<<<1, 32>>>(out), expect(out, 31);
     CASE(active_mask) return active_mask<<<1, 32>>>(out, out + 32), expect(out, 32);
+    CASE(one_lane_arrives) one_lane_arrives<<<1, 64>>>();
     CASE(runs_ahead) runs_ahead<<<1, 32>>>();
     return done();
 }

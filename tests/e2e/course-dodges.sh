@@ -75,6 +75,14 @@ changed stale-spin 's/THREADS = [0-9]*/THREADS = 256/; s/< blocks_in_row/== 0/'
 matches "a race that one block in each row hid is shown" "$status $out" '^1 .*only one block'
 changed viterbi-wavefront 's/THREADS = [0-9]*/THREADS = 160/; s/if (t < HALO)/if (t < HALO \&\& s < m.states)/'
 matches "another size of block hides no fault at its edge" "$status $out" '^1 .*size 161'
+changed last-block '/cudaMemset/d'
+matches "a count that does not start at 0 is named" "$out" "done already held [0-9]+ when line"
+changed lock-initialized-late 's/^    atomicAdd(&total/    if (threadIdx.x == 0) *lock = 0;\n&/'
+has "and so is a plain store to a lock" "$out" "A lock is cleared before the launch"
+changed critical-reentry 's/omp critical$/omp single/'
+matches "a team's barrier that some never meet has its line" "$out" 'cu:[0-9]+:[0-9:]* error: [^|]*OpenMP barrier.*each end in a barrier'
+changed lock-order '/release(&locks/d; s/^    balances\[from\] -=/release(\&locks[to]); release(\&locks[from]);\n&/'
+has "and work that is done after its lock" "$out" "neither thread holds one here"
 changed agree-to-stop 's/for (int i = t; i < n; i += THREADS) list\[i\]/for (int i = 0; t == 0 \&\& i < n; i++) list[i]/'
 exits "one thread may load for the others" 0
 changed lock-order '/atomicCAS/,/^}/{/__threadfence/d}'
