@@ -2,6 +2,7 @@
 
 #include "sim/late.h"
 #include "sim/order.h"
+#include "sim/shadow.h"
 #include "sim/spin.h"
 
 /* A write that another pushes out of its slot is simply seen at once. */
@@ -82,7 +83,9 @@ Seen stale_read(const Step *step, unsigned lane, const Window *window, uint64_t 
         return seen;
     }
     const Stamp *write = shadow_last_write(window->region, window_offset(window, address));
-    if (!write || !(write->what & ACCESS_STRONG) || write->thread == step->warp->first_thread + lane)
+    Accessor reader = shadow_accessor(step, 0, is_shared_address(address));
+    if (!write || !(write->what & ACCESS_STRONG) ||
+        stamp_plainly_before(write, &reader, reader.first_thread + lane))
         return seen;
     Ordering ordering = order_of(step, lane, write);
     if (ordering == ORDERED) return seen;

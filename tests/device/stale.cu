@@ -46,6 +46,22 @@ __global__ void by_proxy(int *data, int *flag, int *bad) {
     if (mine.load(cuda::memory_order_relaxed) != 7) atomicExch(bad, 1);
 }
 
+// case after_a_barrier 1 => clean
+// case after_a_barrier 0 => warn data-race @after "stale value"
+__global__ void after_a_barrier(int *data, bool meets, int *bad) {
+    __shared__ volatile int cells[64];
+    __shared__ int count;
+    if (threadIdx.x == 0) count = 0;
+    cells[threadIdx.x] = 0;
+    __syncthreads();
+    cells[threadIdx.x] = 7;
+    atomicExch(&data[threadIdx.x], 7);
+    atomicAdd(&count, 1);
+    if (meets) __syncthreads();
+    while (atomicAdd(&count, 0) < 64) {}
+    if (cells[63 - threadIdx.x] + atomicAdd(&data[63 - threadIdx.x], 0) != 14) atomicExch(bad, 1); // @after
+}
+
 // Each says that it is coming and looks for the other. Only fences keep both from missing it.
 // case both_enter 0 => warn data-race @looks "stale value"
 // case both_enter 1 => clean
@@ -132,6 +148,7 @@ __global__ void last_takes(int *total, int *done, int fences, bool as_bits, int 
 int main(int, char **argv) {
     int *data = ints(64), *flag = ints(1), *bad = ints(1);
     CASE(message) message<<<NUMBER(1), 64 / NUMBER(1)>>>(data, flag, NUMBER(2), bad);
+    CASE(after_a_barrier) after_a_barrier<<<1, 64>>>(data, NUMBER(1), bad);
     CASE(by_proxy) by_proxy<<<2, 64>>>(data, flag, bad);
     CASE(both_enter) both_enter<<<2, 1>>>(data, flag, NUMBER(1), bad);
     CASE(never_back) never_back<<<3, 1>>>(data, flag, bad);
