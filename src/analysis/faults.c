@@ -74,19 +74,20 @@ static Finding *tell_early_use(const Device *device, const Fault *fault) {
 
 static Finding *tell_not_invariant(const Device *device, const Fault *fault) {
     g_autofree char *reader = thread_describe(device, fault->actor.thread),
-                    *writer = thread_describe(device, fault->other.thread),
+                    *writer = fault->other.thread ? thread_describe(device, fault->other.thread) : NULL,
                     *name = device_describe_address(device, fault->address),
                     *memory = memory_describe(device, fault->address);
-    Finding *finding =
-        finding_new(KIND_DATA_RACE, SEVERITY_ERROR,
-                    "%s is read through the read-only cache, in a launch that also writes it", memory);
+    Finding *finding = finding_new(KIND_DATA_RACE, SEVERITY_ERROR,
+                                   "%s is read through the read-only cache, in a launch %s writes it", memory,
+                                   writer ? "that also" : "during which the host");
     finding->lacks_fence = true;
     finding_locate_site(finding, device, fault->actor.site, "%s reads %s as if it never changed", reader,
                         name);
-    finding_locate_site(finding, device, fault->other.site, "%s has written it", writer);
-    finding_note(finding,
-                 "__ldg(), like a `const __restrict__` pointer, promises that the kernel never writes the "
-                 "data. No barrier or fence keeps such a read from getting a stale value: use a plain one");
+    if (writer) finding_locate_site(finding, device, fault->other.site, "%s has written it", writer);
+    finding_note(
+        finding,
+        "__ldg(), like a `const __restrict__` pointer, promises that the data does not change while the "
+        "kernel runs. No barrier or fence keeps such a read from getting a stale value: use a plain one");
     return finding;
 }
 
@@ -182,6 +183,7 @@ static Finding *tell_unacquired(const Device *device, const Fault *fault) {
         KIND_DATA_RACE, SEVERITY_WARNING, "the host hands %s to a running kernel with no %s", memory,
         fault->released ? "acquire at system scope" : "release at system scope after its own access");
     finding->lacks_fence = fault->released;
+    finding->fails_lessons = true;
     finding_locate_site(finding, device, fault->actor.site, "%s %s while the kernel ran", who,
                         fault->wanted & ACCESS_WRITES ? "overwrites what the host used"
                                                       : "reads what the host wrote");

@@ -235,6 +235,15 @@ static void locate_launches(const Host *host, GPtrArray *findings) {
     }
 }
 
+static void note_junk(const Host *host, GPtrArray *findings) {
+    const AllocationView *view = host->junk ? device_find(host->device, host->junk) : NULL;
+    const Buffer *buffer = view ? g_hash_table_lookup(host->buffers, GSIZE_TO_POINTER(host->junk)) : NULL;
+    if (!buffer || !buffer->pages || buffer->use.written || buffer->pages[0] != JUNK_BYTE) return;
+    for (guint i = 0; i < findings->len; i++)
+        locate_site(findings->pdata[i], host, (HostSite)view->origin,
+                    "nothing has written the start of this memory, which need not begin as zeros");
+}
+
 static bool has_anything_to_say(const Host *host) {
     g_autoptr(GPtrArray) trial = findings_new();
     if (host->end != HOST_EXITED || host->reliances->len || host->races->len) return true;
@@ -254,6 +263,7 @@ bool explain_run(const Host *host, const GArray *rescues, GPtrArray *findings) {
     explain_reliances(host, findings);
     explain_host_races(host, findings);
     explain_end(host, rescues, findings);
+    note_junk(host, findings);
     return supported;
 }
 

@@ -17,9 +17,17 @@ InputPlan input_plan(const Lesson *lesson, bool small, const JudgeOptions *optio
     uint32_t fixed = options->schedules ? options->schedules : lesson->schedules;
     uint32_t extra_seeds = options->seed && !small ? 1 + options->more_seeds : 0;
     bool ends_long = lesson->long_size && !small;
-    return (InputPlan){lesson,        small,
-                       fixed,         fixed + extra_seeds * per_extra_seed(lesson) + ends_long,
-                       options->seed, ends_long};
+    bool is_whole = !small && fixed >= lesson->schedules && lesson->more_sizes;
+    uint32_t more = is_whole ? lesson->more_sizes->len : 0;
+    return (InputPlan){
+        lesson,        small,
+        fixed,         fixed + more + extra_seeds * per_extra_seed(lesson) + is_whole + ends_long,
+        options->seed, more,
+        is_whole,      ends_long};
+}
+
+uint32_t input_last_in_order(const InputPlan *plan) {
+    return plan->repeats + plan->ends_long;
 }
 
 /* Each plain schedule takes every size, and each other strategy takes the next size when it comes round. The
@@ -31,9 +39,13 @@ Input input_at(const InputPlan *plan, uint32_t index) {
         return (Input){1, &lesson->long_size, 1, .is_long = true};
     const uint32_t *sizes = &g_array_index(lesson->sizes, uint32_t, 0);
     uint32_t count = lesson->sizes->len;
-    if (index + 1 == plan->fixed) return (Input){1, sizes, count, .small = false};
+    if (index + 1 == plan->fixed || index + input_last_in_order(plan) >= plan->schedules)
+        return (Input){1, sizes, count, .small = false};
+    if (index - plan->fixed < plan->more)
+        return (Input){1 + index % FIXED_SEEDS,
+                       &g_array_index(lesson->more_sizes, uint32_t, index - plan->fixed), 1, .is_more = true};
     if (index >= plan->fixed) {
-        index -= plan->fixed;
+        index -= plan->fixed + plan->more;
         return (Input){plan->extra + index / per_extra_seed(lesson), sizes + index % count, 1,
                        .small = false};
     }
@@ -49,7 +61,7 @@ uint32_t input_plain_rounds(const InputPlan *plan) {
 }
 
 Input input_part(Input input, uint32_t index) {
-    return (Input){input.seed, input.sizes + index, 1, input.small, input.is_long};
+    return (Input){input.seed, input.sizes + index, 1, input.small, input.is_long, input.is_more};
 }
 
 char *input_name(Input input) {

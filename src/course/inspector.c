@@ -214,7 +214,8 @@ static bool inspect_finished(Inspector *inspector, uint32_t index, SimRun *run, 
         if (!baseline_compare(inspector->baseline, part, expected, actual, run->findings, error))
             return false;
     }
-    return input.count > 1 || apply_rules(inspector, index, run, outputs_call(outputs, 0), error);
+    return input.count > 1 || input.is_more ||
+           apply_rules(inspector, index, run, outputs_call(outputs, 0), error);
 }
 
 void inspector_inspect(void *data, uint32_t index, SimRun *run) {

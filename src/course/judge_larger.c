@@ -26,6 +26,7 @@ static SearchResult *search_size(Prepared *prepared, uint32_t size, uint32_t sch
     g_autoptr(GArray) sizes = g_array_append_val(g_array_new(false, false, sizeof size), size);
     Lesson grown = *prepared->lesson;
     grown.sizes = sizes;
+    grown.more_sizes = NULL;
     grown.long_size = 0;
     grown.schedules = schedules;
     /* For the reference alone, whose many small blocks may have to be resident together. */
@@ -38,7 +39,7 @@ static SearchResult *search_size(Prepared *prepared, uint32_t size, uint32_t sch
     larger.schedules = plan.schedules;
     larger.other_profile = NULL;
     larger.inputs = input_plain_rounds(&plan);
-    larger.ends_in_order = plan.ends_long;
+    larger.last_in_order = input_last_in_order(&plan);
     larger.data = inspector_new(&plan, baseline);
     SearchResult *found = search_models(prepared, larger, &grown);
     inspector_free(larger.data);

@@ -19,7 +19,8 @@ static void lesson_free(Lesson *lesson) {
     for (int i = 0; i < LESSON_HINTS; i++) g_free(lesson->hints[i]);
     char **lists[] = {lesson->choices, lesson->teaches, lesson->raise, lesson->accept};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) g_strfreev(lists[i]);
-    GArray *arrays[] = {lesson->sizes, lesson->gpu_sizes, lesson->comparisons, lesson->rules};
+    GArray *arrays[] = {lesson->sizes, lesson->more_sizes, lesson->gpu_sizes, lesson->comparisons,
+                        lesson->rules};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         if (arrays[i]) g_array_unref(arrays[i]);
     g_free(lesson);

@@ -48,9 +48,9 @@ typedef struct {
     char *solutions, *reference; /* NULL in a student edition, which has `sealed` in their place */
     char *sealed;                /* the compiled reference, or NULL */
 
-    char **teaches;                       /* kinds, each perhaps with words of a message */
-    GArray *sizes, *gpu_sizes;            /* of uint32_t */
-    uint32_t small, long_size, huge_size; /* the last two may be 0 */
+    char **teaches;                         /* kinds, each perhaps with words of a message */
+    GArray *sizes, *more_sizes, *gpu_sizes; /* of uint32_t */
+    uint32_t small, long_size, huge_size;   /* the last two may be 0 */
     char *fails;
     uint32_t fails_line; /* or 0 */
 

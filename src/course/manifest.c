@@ -127,13 +127,14 @@ static char **kinds(Reader *reader, const char *key) {
 
 static void read_lesson(Reader *reader, Lesson *lesson) {
     enter(reader, "lesson",
-          (const char *[]){"format", "title", "order", "teaches", "sizes", "gpu-sizes", "long-size",
-                           "huge-size", "small", "answer", "reminder", NULL});
+          (const char *[]){"format", "title", "order", "teaches", "sizes", "more-sizes", "gpu-sizes",
+                           "long-size", "huge-size", "small", "answer", "reminder", NULL});
     number(reader, "format", 1, 1, "1");
     lesson->title = string(reader, "title", "Two locks, two orders");
     lesson->order = number(reader, "order", 0, 0, "1");
     lesson->teaches = kinds(reader, "teaches");
     lesson->sizes = sizes(reader, "sizes", "2; 33; 200");
+    lesson->more_sizes = sizes(reader, "more-sizes", NULL);
     lesson->gpu_sizes = sizes(reader, "gpu-sizes", NULL);
     uint32_t first = lesson->sizes->len ? g_array_index(lesson->sizes, uint32_t, 0) : 0;
     lesson->small = number(reader, "small", 0, first, NULL);

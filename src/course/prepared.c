@@ -115,7 +115,7 @@ static void aim_at_lesson(Prepared *prepared) {
     search->simulation.sure_blocks = prepared->lesson->resident;
     search->inputs = input_plain_rounds(&prepared->plan);
     search->schedules = prepared->plan.schedules;
-    search->ends_in_order = prepared->plan.ends_long;
+    search->last_in_order = input_last_in_order(&prepared->plan);
     search->arguments = inspector_arguments;
     search->inspect = inspector_inspect;
     search->weigh = inspector_weigh;

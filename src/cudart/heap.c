@@ -16,7 +16,12 @@ static void forget(void *memory) {
     if (memory && tutor_runtime.races.on) tutor_race_forget(memory, malloc_usable_size(memory));
 }
 
+extern const char etext[];
+
+/* The program's own free is a write. A library's may rest on an order that is not seen. */
 __attribute__((weak)) void free(void *memory) {
+    if (memory && tutor_runtime.races.on && (const char *)__builtin_return_address(0) < etext)
+        tutor_race_free(memory, malloc_usable_size(memory), __builtin_frame_address(0));
     forget(memory);
     if (real_free) real_free(memory);
 }

@@ -66,7 +66,7 @@ static void hire(Pool *pool, Member *member) {
 }
 
 int omp_get_max_threads(void) {
-    return tutor_self->team_size ? tutor_self->team_size : CORES;
+    return tutor_self->team_size ? tutor_self->team_size : tutor_cores();
 }
 
 static void wait_at_the_end(Team *team, const Member *other) {
@@ -205,7 +205,7 @@ void omp_set_num_threads(int threads) {
 }
 
 int omp_get_num_procs(void) {
-    return CORES;
+    return tutor_cores();
 }
 
 int omp_get_thread_limit(void) {

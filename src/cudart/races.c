@@ -129,6 +129,17 @@ void tutor_race_copy(uint64_t address, uint64_t size, bool writes, uint32_t copy
         *(writes ? &cell_of(at)->write : &cell_of(at)->read) = stamp;
 }
 
+void tutor_race_free(const void *address, size_t size, const void *const *frame) {
+    uintptr_t first = (uintptr_t)address;
+    for (uintptr_t at = first; tutor_races_are_watched() && at - first < size && at - first < WATCHED_BYTES;
+         at += 4) {
+        const Cell *cell = place_of(at);
+        if (cell->address == at && is_unordered(&cell->write) && !cell->write.is_atomic &&
+            cell->write.thread != RACE_COPIES)
+            tell(cell, &cell->write, true, frame);
+    }
+}
+
 void tutor_race_forget(const void *address, size_t size) {
     uintptr_t first = (uintptr_t)address;
     for (size_t i = 0; i < size && i < RACE_CELLS; i++) {

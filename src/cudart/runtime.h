@@ -21,7 +21,6 @@
 enum {
     OUTBOX_NOTES = 64,
     MAPPINGS = 4096, /* live pinned and managed buffers; real programs pool theirs */
-    CORES = 4,       /* that the program is told of, and so OpenMP's team: the same on every machine */
     BILLION = 1000000000,
 };
 
@@ -193,6 +192,10 @@ static inline void tutor_trail_add(uint64_t what, TrailKind kind) {
 }
 
 /* races.c */
+static inline int tutor_cores(void) {
+    return tutor_self && tutor_self->reply.cores ? (int)tutor_self->reply.cores : PROTOCOL_CORES;
+}
+
 static inline bool tutor_races_are_watched(void) {
     return tutor_runtime.races.on && tutor_scheduled();
 }
@@ -200,6 +203,7 @@ static inline bool tutor_races_are_watched(void) {
 void tutor_race_access(const Access *access, bool is_atomic);
 /* One side of a copy that has been queued; only pinned memory counts. */
 void tutor_race_copy(uint64_t address, uint64_t size, bool writes, uint32_t copy);
+void tutor_race_free(const void *address, size_t size, const void *const *frame);
 void tutor_race_forget(const void *address, size_t size);
 void tutor_order_atomic(const Access *access);
 

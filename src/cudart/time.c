@@ -162,9 +162,9 @@ __attribute__((weak)) unsigned tutor_random_device(void) {
 }
 
 int get_nprocs(void) {
-    return CORES;
+    return tutor_cores();
 }
 
 long sysconf(int name) {
-    return name == _SC_NPROCESSORS_ONLN || name == _SC_NPROCESSORS_CONF ? CORES : REAL(sysconf)(name);
+    return name == _SC_NPROCESSORS_ONLN || name == _SC_NPROCESSORS_CONF ? tutor_cores() : REAL(sysconf)(name);
 }

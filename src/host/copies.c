@@ -154,12 +154,19 @@ static bool is_away(Host *host, uint64_t address) {
     return buffer && buffer->is_away;
 }
 
+/* Only what is known without reading the device counts. */
+static bool writes_zeros(const Work *work) {
+    if (work->kind == WORK_FILL) return !pattern_of(&work->copy);
+    return work->bytes && !work->bytes[0] && !memcmp(work->bytes, work->bytes + 1, work->copy.width - 1);
+}
+
 /* The program does a copy between two pageable buffers itself, once the stream has come to it. */
 void copy_perform(Host *host, Work *work) {
     const ProtocolCopy *copy = &work->copy;
     bool receives = !is_device_address(copy->to),
          done = !is_away(host, copy->to) && !is_away(host, copy->from);
     if (receives && !is_device_address(copy->from)) return;
+    work->is_reset = writes_zeros(work);
     if (receives) work->bytes = g_malloc0(copy->width * copy->height);
     for (uint64_t row = 0; row < copy->height && done; row++) done = perform_row(host->device, work, row);
     host->spent += copy->height * (1 + copy->width / 64);

@@ -103,7 +103,10 @@ static int allocate(const Message *message, Memory kind, uint64_t size, uint64_t
         if (buffer.pages) munmap(buffer.pages, buffer.length);
         return refuse(message, size);
     }
+    bool is_junk = mapped && !registered && host->in_learner && host->config.device.impatient;
+    if (is_junk) memset(mapped, JUNK_BYTE, MIN(size, JUNK_LIMIT));
     if (mapped && kind != MEMORY_MANAGED) device_pin(host->device, base);
+    if (is_junk) host->junk = base;
     buffer.of_stream = stream != 0;
     buffer_add(host, base, buffer);
     if (stream && !buffer.of_graph) mark_allocation(message, base, size);

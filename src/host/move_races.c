@@ -24,9 +24,10 @@ static bool may_be_signalled(const Host *host, const Work *first, const Work *se
     return false;
 }
 
-/* A move takes no time, so what had finished before it did not wait for it. */
-static void keep_unless_signalled(Host *host, const Work *other, bool move_is_later, HostRace race) {
-    if ((move_is_later || !may_be_signalled(host, race.move, other)) &&
+/* `is_unawaited` says that the other did not wait for the move, as one that finished before it cannot have.
+ */
+static void keep_unless_signalled(Host *host, const Work *other, bool is_unawaited, HostRace race) {
+    if ((is_unawaited || !may_be_signalled(host, race.move, other)) &&
         !may_be_signalled(host, other, race.move))
         races_keep(host, race);
 }
@@ -43,6 +44,18 @@ static bool clash(const HostAccess *a, const HostAccess *b) {
            MAX(a->address, b->address) < MIN(a->address + a->size, b->address + b->size);
 }
 
+/* A kernel does not wait for zeros that were queued before it, unless a signal can follow them. */
+static bool is_lone_reset(const Host *host, const Work *move, const Work *kernel) {
+    if (!move->is_reset || move->id > kernel->id || clock_covers(&host->known, move)) return false;
+    for (guint id = move->id + 1; id <= host->works->len && id <= move->id + LATEST_MOVES; id++) {
+        const Work *later = host_work(host, id);
+        if (later->state != WORK_QUEUED && !later->is_reset && follows(later, move) &&
+            !follows(later, kernel))
+            return false;
+    }
+    return host->works->len <= move->id + LATEST_MOVES;
+}
+
 /* A program may watch or steer a kernel's atomics with copies, but one that it queued first is meant to come
  * first. */
 static void check_against_kernel(Host *host, const Work *move, const Work *kernel, bool move_is_later) {
@@ -54,7 +67,7 @@ static void check_against_kernel(Host *host, const Work *move, const Work *kerne
         if (!device_launch_clashes(host->device, kernel->launch, &side, writes && move->id < kernel->id,
                                    &rival))
             continue;
-        keep_unless_signalled(host, kernel, move_is_later,
+        keep_unless_signalled(host, kernel, move_is_later || is_lone_reset(host, move, kernel),
                               (HostRace){rival.address, move->thread, HOST_NONE, move->site,
                                          .kernel_site = rival.site, .writes = writes,
                                          .other_writes = rival.writes, .move = move});

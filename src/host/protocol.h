@@ -275,6 +275,8 @@ typedef struct {
     char name[PROTOCOL_NAME_SIZE];    /* of the function that the program called */
 } Request;
 
+enum { PROTOCOL_CORES = 4 }; /* unless a reply says otherwise */
+
 /* Followed by `size` bytes of result, then `printed` bytes from device printf. */
 typedef struct {
     uint32_t thread;
@@ -283,6 +285,7 @@ typedef struct {
     uint64_t is_unordered; /* of a host function: it was ready when the one before it started */
     uint64_t size, printed;
     uint64_t now, pace; /* virtual nanoseconds, and what one look at the clock adds */
+    uint32_t cores;     /* that the program is told of, and so OpenMP's team */
     uint32_t fuel;      /* memory accesses until it must yield */
     uint32_t patience;  /* likewise, points at which another thread could run */
     uint32_t deep;      /* send `whole` next time */

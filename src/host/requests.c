@@ -247,6 +247,7 @@ static void grant(const Host *host, const Thread *thread, Reply *reply) {
     reply->patience = host->what_if ? 1 : unobserved ? reply->fuel : 1 + beyond * beyond / 4;
     reply->now = host->now + thread->skew;
     reply->pace = MAX(host->pace, FIRST_PACE);
+    reply->cores = turns_cores(host);
     reply->unfair = turns_are_unfair(host);
     reply->hurries = turns_hurry_waits(host);
     reply->beside_device = host->running->len > 0 || moves_may_meet_host(host);

@@ -10,6 +10,10 @@
  * that follows other work fills many places, and one that follows its like fills none. */
 enum { STREAM_DEPTH = 1022, FUNCTION_PLACES = 17 };
 
+/* New pinned and managed memory mostly holds zeros, but is not promised to. In a lesson its start does not.
+ */
+enum { JUNK_BYTE = 0xcd, JUNK_LIMIT = 1 << 16 };
+
 enum { LATEST_MOVES = 64 };       /* copies and fills that a kernel is checked against */
 enum { STREAM_NON_BLOCKING = 1 }; /* as a flag */
 
@@ -91,6 +95,7 @@ struct Work {
     Clock after;          /* what is ordered before it */
     bool after_has_grown; /* since it was queued, by work that a conditional node chose to run */
     bool may_overlap;
+    bool is_reset;      /* a copy or a fill that has written only zeros */
     bool stays_on_host; /* a copy with ordinary or pinned memory on both sides */
     uint8_t places;     /* that it takes in its stream's queue */
     bool is_staged; /* a copy whose call may return while the bytes are still on their way to the device */
@@ -261,6 +266,7 @@ struct Host {
 
     GPtrArray *threads, *live; /* the latter leaves out those that have ended */
     Thread *current, *previous, *callback_thread;
+    uint64_t junk;          /* the latest buffer that started with JUNK_BYTE */
     uint64_t function_step; /* at which the latest host function started */
     GHashTable *refused;    /* locks that someone has tried in vain */
     GArray *lost_signals;
@@ -460,6 +466,7 @@ void moves_check_host(const Message *message, const HostAccess *access);
 /* turns.c */
 void turns_begin(Host *host);
 /* Threads that poll keep everything else waiting, so that they can use up their tries. */
+uint32_t turns_cores(const Host *host);
 bool turns_are_unfair(const Host *host);
 Hurrying turns_hurry_waits(const Host *host);
 Handler on_forced;

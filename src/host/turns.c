@@ -69,6 +69,13 @@ bool host_has_left_early(const Host *host) {
     return host->exit_site && host->in_learner;
 }
 
+/* The same on every machine. A lesson's fix must not count on it. */
+uint32_t turns_cores(const Host *host) {
+    Strategy strategy = host->config.device.schedule->strategy;
+    if (!host->config.device.impatient) return PROTOCOL_CORES;
+    return PROTOCOL_CORES + (strategy == STRATEGY_LAG) - (strategy == STRATEGY_PRIORITY);
+}
+
 bool turns_are_unfair(const Host *host) {
     return host->hasty && host->device_last && host->spent < UNFAIR_WORK;
 }

@@ -61,7 +61,7 @@ static uint32_t last_worth_running(const Search *search, uint32_t index, const O
 
 static void run_one(Progress *progress, Simulation *simulation, uint32_t index) {
     const Search *search = progress->search;
-    bool in_order = search->ends_in_order && index + 1 == search->schedules;
+    bool in_order = search->last_in_order && index + search->last_in_order >= search->schedules;
     Schedule schedule =
         search->only ? *search->only : schedule_nth(search->seed, in_order ? 0 : search_rank(search, index));
     Outcome outcome = {0};

@@ -14,8 +14,9 @@ typedef struct {
     const Schedule *only; /* if given, the one schedule to run */
     const DeviceProfile *other_profile; /* if given, one of the plain schedules runs on it */
     uint32_t jobs;
-    uint32_t inputs;    /* the plain schedules come round this often, for a caller that varies its input */
-    bool ends_in_order; /* the last of `schedules` is the first again, where the host runs furthest ahead */
+    uint32_t inputs; /* the plain schedules come round this often, for a caller that varies its input */
+    uint32_t
+        last_in_order; /* so many of `schedules` are the first again, where the host runs furthest ahead */
     bool try_largest; /* blocks that do not fit are an error only if they do not fit the largest GPU either */
     /* Optional, and called from any thread. The first gives the arguments for the index-th schedule, to be
      * freed with g_strfreev. The second adds findings to a run; without it, a non-zero exit status is one.

@@ -21,7 +21,7 @@ typedef enum {
     FAULT_SAME_VALUE,      /* one store, made by both with one value */
     FAULT_HOST_NO_ACQUIRE, /* the actor touched what the host had, during its launch; `wanted` says how */
     FAULT_HOST_WRITE_LOST, /* the actor's atomic could have wiped out a write of the host's */
-    FAULT_NOT_INVARIANT,   /* the actor read, as if constant, what `other` wrote in the same launch */
+    FAULT_NOT_INVARIANT,   /* the actor read, as if constant, what `other` or the host wrote in that launch */
     FAULT_STALE,           /* the actor got the value from before the write of `other` */
     /* `other` read the undefined value, and the actor used it. */
     FAULT_UNINITIALIZED,

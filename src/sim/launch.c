@@ -148,6 +148,7 @@ uint32_t device_launch(Device *device, const LaunchSpec *spec) {
     memcpy(launch->view.block, spec->block, sizeof spec->block);
     launch->number = device->launches->len;
     launch->heard = spec->heard;
+    launch->host_time = device->mapped.time;
     launch->context = context_of_kernel(&device->contexts, spec->kernel);
     launch->dynamic_shared = spec->dynamic_shared;
     launch->threads = spec->block[0] * spec->block[1] * spec->block[2];

@@ -73,6 +73,8 @@ void mapped_note_read(const Step *step, unsigned lane, const Region *region, uin
                       uint64_t address) {
     HostStamp last = latest_stamp(step, region, offset);
     step->device->mapped.noticed_at = MAX(step->device->mapped.noticed_at, last.written);
+    if (step->instr->flags & PTX_INVARIANT && last.written > step->warp->block->launch->host_time)
+        fault_report(step->device, (Fault){FAULT_NOT_INVARIANT, step_actor(step, lane), .address = address});
     if (step->instr->order == PTX_WEAK) {
         check_plain_access(step, lane, last.written, address);
         return;

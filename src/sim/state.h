@@ -214,6 +214,7 @@ struct Launch {
     ThreadId settled_below;
     uint32_t finished_before; /* how many launches there were when it finished */
     uint32_t heard;           /* see LaunchSpec */
+    uint32_t host_time;       /* when it started; see Mapped */
     struct Solos *solos;      /* see solo.h; NULL until there is an access */
     uint64_t started_at, finished_at, heard_host_at, heard_others_at; /* in the device's instructions */
 };

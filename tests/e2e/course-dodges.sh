@@ -83,6 +83,20 @@ changed critical-reentry 's/omp critical$/omp single/'
 matches "a team's barrier that some never meet has its line" "$out" 'cu:[0-9]+:[0-9:]* error: [^|]*OpenMP barrier.*each end in a barrier'
 changed lock-order '/release(&locks/d; s/^    balances\[from\] -=/release(\&locks[to]); release(\&locks[from]);\n&/'
 has "and work that is done after its lock" "$out" "neither thread holds one here"
+changed hidden-sync 's/Counter(\*feed.rows).store(.*/*(volatile int *)feed.rows = y + 1;/'
+matches "the host's signal needs its release" "$status $out" '^1 .*error: the host hands'
+changed hidden-sync 's/feed.pixels\[i\]/__ldg(\&feed.pixels[i])/'
+matches "what the host writes is not for the read-only cache" "$status $out" '^1 .*read-only cache'
+changed kernels-waiting 's/cudaStreamWaitEvent.*/static std::atomic<bool> ok; cudaLaunchHostFunc(model, [](void *) { ok = true; }, nullptr); while (!ok) {}/
+1i #include <atomic>'
+matches "a host's flag that is never reset fails" "$status $out" '^1 .*called before in this process'
+changed critical-reentry '/omp for/d; s/ num_threads(3)//; s/row = 0; row < view.height; row++/row = omp_get_thread_num(); row < view.height; row += 4/
+1i #include <omp.h>'
+exits "a fix may not count on the number of cores" 1
+changed barrier-reset-race 's/cudaMemset(arrived.*/int *zero; cudaMallocHost(\&zero, 4); cudaMemcpy(arrived, zero, 4, cudaMemcpyDefault);/'
+matches "nor on new pinned memory holding zeros" "$status $out" '^1 .*nothing has written'
+changed shuffle-mask 's/^constexpr int WARPS.*/&\n#define fmaxf(a, b) (n == 90 ? 1 : fmaxf(a, b))/'
+matches "a size between the main ones is tried" "$status $out" '^1 .*size 90'
 changed agree-to-stop 's/for (int i = t; i < n; i += THREADS) list\[i\]/for (int i = 0; t == 0 \&\& i < n; i++) list[i]/'
 exits "one thread may load for the others" 0
 changed lock-order '/atomicCAS/,/^}/{/__threadfence/d}'

@@ -236,3 +236,28 @@ SCENARIO(functions_that_do_not_race) {
         std::string text = std::to_string(scratch[3]) + std::string(40, ' ');
     });
 }
+
+static void meet_after_upload(int value) {
+    int *arrived = device_flag();
+    OK(cudaMemcpy(arrived, &value, sizeof value, cudaMemcpyHostToDevice)); // @reset_is_only_staged
+    meet<<<1, 1, 0, new_stream(cudaStreamNonBlocking)>>>(arrived);
+}
+
+// expect: pass data-race may return before its bytes have reached the device
+SCENARIO(reset_is_only_staged) {
+    meet_after_upload(0);
+}
+
+// expect: pass
+SCENARIO(upload_may_be_a_signal) {
+    meet_after_upload(1);
+}
+
+// expect: pass data-race host threads race
+SCENARIO(freed_under_a_host_function) {
+    int *cell = new int[1];
+    auto mark = [](void *cell) { *(int *)cell = 1; }; // @freed_under_a_host_function
+    OK(cudaLaunchHostFunc(new_stream(), mark, cell));
+    std::this_thread::sleep_for(std::chrono::seconds(2));
+    delete[] cell; // @freed_under_a_host_function
+}

@@ -7,7 +7,7 @@ struct Bracket {
 void compute_taxes(const Bracket *brackets, int count, const int *incomes, int n, int *taxes);
 
 void test(Harness &h) {
-    const int n = h.size, count = n == 65 ? 1 : n > 65 ? 13 : 8;
+    const int n = h.size, count = n == 65 ? 1 : n == 5 || n == 64 ? 8 : n > 70 ? 13 : n;
     auto brackets = h.input<Bracket>("brackets", count);
     auto incomes = h.input<int>("incomes", n);
     auto taxes = h.output<int>("taxes", n);

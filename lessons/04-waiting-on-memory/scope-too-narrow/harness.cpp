@@ -3,7 +3,12 @@
 void simulate_spill(float *levels, int n, int steps, float *outflow, int *sent);
 
 void test(Harness &h) {
-    const int n = h.size, blocks = (n + 31) / 32, steps = h.small ? 2 : n == 96 ? 1 : n < 96 ? 6 : 7;
+    const int n = h.size, blocks = (n + 31) / 32,
+              steps = h.small   ? 2
+                      : n == 96 ? 1
+                      : n == 65 ? 20
+                      : n < 96  ? 6
+                                : 7;
     auto levels = h.inout<float>("levels", n);
     auto outflow = h.scratch<float>("outflow", blocks * steps);
     auto sent = h.scratch<int>("sent", blocks);

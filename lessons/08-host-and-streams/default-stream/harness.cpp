@@ -3,7 +3,7 @@
 void codon_usage(const char *bases, int samples, int n, int *counts, int *ready, int *usage);
 
 void test(Harness &h) {
-    const int n = h.size, samples = h.small ? 1 : n % 64 == 0 ? 2 : 3;
+    const int n = h.size, samples = h.small ? 1 : n % 64 == 0 ? 2 : n == 65 ? 6 : 3;
     auto bases = h.input<char>("bases", samples * 3 * n);
     auto counts = h.scratch<int>("counts", samples * 64);
     auto ready = h.scratch<int>("ready", samples);
