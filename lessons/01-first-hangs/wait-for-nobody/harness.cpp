@@ -17,6 +17,11 @@ void test(Harness &h) {
             readings[i] = i % 2 == n % 2 ? (i + 1 < 2 * n) * h.between(1, 100) : -readings[i - 1];
         // The fourth loses them all. The fifth has only its last two, and they are below freezing.
         for (int i = 3 * n; i < 5 * n; i++) readings[i] = i < 5 * n - 2 ? OFFLINE : h.between(-300, -1);
+        // Where the warps are full, it is down to one, in a polar winter.
+        if (n % 32 == 0) {
+            readings[5 * n - 2] = OFFLINE;
+            readings[5 * n - 1] = h.between(-890, -600);
+        }
     }
 
     h.run([&] { station_means(readings.ptr, stations, n, means.ptr); });

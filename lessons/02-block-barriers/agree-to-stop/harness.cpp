@@ -16,6 +16,8 @@ void test(Harness &h) {
         for (int i = 0; i < n; i++) times[list * n + i] = start + step * i;
         times[list * n + (list == 2 ? 1 : (n - 7) / 2 * 2)] += step * 7;
     }
+    // List 1 comes from a clock that has run for long, so its times are near the largest int.
+    for (int i = n; i < 2 * n && !h.small; i++) times[i] += 2000000000;
 
     h.run([&] { sort_timestamps(times.ptr, lists, n); });
 

@@ -10,6 +10,8 @@ void test(Harness &h) {
     // The second row has counts of 0, among them its first, and those on each side of a chunk's end.
     for (int i = 0; i < n && rows > 1; i++)
         if (i % 64 == 0 || i % 8 == 7) counts[n + i] = 0;
+    // In a long first row, the second chunk has a count only in its first column.
+    for (int i = 65; i < 128 && n > 128; i++) counts[i] = 0;
 
     h.run([&] { running_shares(counts.ptr, rows, n, shares.ptr); });
 

@@ -9,6 +9,8 @@ void test(Harness &h) {
     for (int i = 0; i < batches * batch; i++) spectra[i] = h.real(1, 9);
     // With the dark current taken off, a reading can be below zero.
     for (int i = 0; i < batches * batch && !h.small; i += 3) spectra[i] = -spectra[i];
+    // In the second batch, one channel is dead and reads exactly 0.
+    for (int i = batch + 1; i < 2 * batch && !h.small && channels > 1; i += channels) spectra[i] = 0;
 
     h.run([&] { calibrate(spectra.ptr, batches, channels, scaled.ptr); });
 

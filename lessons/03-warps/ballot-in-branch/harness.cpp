@@ -21,6 +21,8 @@ void test(Harness &h) {
             if (i % 32 < 2) prices[4 * n + i] = limit + 1 - i % 32;
         }
     }
+    // On a full first page, only the middle warp keeps nothing.
+    for (int i = 32; i < 64 && n >= 96; i++) prices[i] = h.between(limit + 1, 999);
     for (int i = 0; i < pages * n; i++) kept[i] = -1;
     // Some searches of the shortest pages have no limit.
     const int asked = n < 10 && limit % 2 ? __INT_MAX__ : limit;

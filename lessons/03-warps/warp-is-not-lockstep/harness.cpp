@@ -6,6 +6,8 @@ void test(Harness &h) {
     const int cells = 32, rings = h.size, steps = h.small ? 2 : rings == 1 ? 6 : rings == 2 ? 1 : 7;
     auto heat = h.inout<float>("heat", rings * cells);
     for (int i = 0; i < rings * cells; i++) heat[i] = h.real(20, 400);
+    // Half of the third ring is at exactly 0, so some cells stay there for several steps.
+    for (int i = 0; i < cells / 2 && rings > 2; i++) heat[2 * cells + i] = 0;
 
     h.run([&] { spread_heat(heat.ptr, rings, steps); });
 

@@ -18,6 +18,8 @@ void test(Harness &h) {
         items[1].weight = 1;
         items[2].weight = columns % 2 ? columns - 1 : columns;
     }
+    // In a narrow table, the last item weighs nothing, and so fits in every column.
+    if (columns < 32) items[count - 1].weight = 0;
 
     h.run([&] { knapsack(items.ptr, count, columns, best.ptr, finished.ptr); });
 
