@@ -19,6 +19,8 @@ void test(Harness &h) {
         // The last word has the row that a warp with no word falls back on.
         words[n - 1] = 0;
     }
+    // In a long sentence, one use of the repeated word changes nothing, and others still need its lock.
+    for (int i = 0; i < columns && n > 8; i++) gradients[2 * columns + i] = 0;
 
     h.run([&] { train(words.ptr, gradients.ptr, n, table.ptr, locks.ptr); });
 

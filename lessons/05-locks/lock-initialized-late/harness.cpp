@@ -17,6 +17,8 @@ void test(Harness &h) {
     h.shuffle(by_rank, players);
     for (int i = 0; i < players * games; i++) scores[i] = h.between(0, 9);
     for (int rank = 0; rank < players; rank++) scores[by_rank[rank] * games] += 300 * (players - rank);
+    // Where some miss the board, the worst player has not scored at all.
+    for (int i = 0; i < games && players > places; i++) scores[by_rank[players - 1] * games + i] = 0;
     for (int i = 0; i < players * games; i++) totals[i / games] += scores[i];
 
     h.run([&] { rank_players(scores.ptr, players, (Entry *)board.ptr, lock.ptr); });

@@ -15,6 +15,8 @@ void test(Harness &h) {
     const int capacity = buckets * slots;
     if (n >= 3 * capacity) {
         for (int i = 0; i < 2 * capacity; i++) words[3 + i] = first + i % capacity;
+        // In a very long one, a common word has its bucket locked more times than a byte can count.
+        for (int i = n - 170; i < n && n > 1000; i++) words[i] = first;
         h.shuffle(&words[3], n - 3);
     }
 

@@ -24,6 +24,8 @@ void test(Harness &h) {
     // Three accounts pay each other in a ring, with no payment answered.
     for (int k = 0; k < 3 && n > 12; k++)
         transfers[10 + k] = {accounts - 1 - k, accounts - 1 - (k + 1) % 3, h.between(1, 500)};
+    // One payment between the two busy accounts is of nothing, and others still need its locks.
+    if (n > 5) transfers[5].amount = 0;
 
     h.run([&] { settle(transfers.ptr, n, balances.ptr, locks.ptr); });
 

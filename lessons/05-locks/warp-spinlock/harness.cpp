@@ -21,6 +21,8 @@ void test(Harness &h) {
     for (int i = 0; i < 96 && n > 96; i++) fragments[i].pixel = i < 32 ? 0 : i % 2;
     // One pixel gets no fragment. Another gets only the last, at a depth of 0.
     if (pixels > busy_pixels) fragments[n - 1] = {pixels - 1, 0, h.between(1, 0xffffff)};
+    // That fragment is black, or else has an opacity in its colour's top byte.
+    if (pixels > busy_pixels) fragments[n - 1].colour = n % 2 ? fragments[n - 1].colour | 0x7f000000 : 0;
 
     h.run([&] { render(fragments.ptr, n, depths.ptr, colours.ptr, locks.ptr); });
 
