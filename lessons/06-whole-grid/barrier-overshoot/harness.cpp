@@ -14,6 +14,8 @@ void test(Harness &h) {
         next[route[i]] = i + 1 < n ? route[i + 1] : -1;
         distance[route[i]] = i + 1 < n ? h.between(1, 99) : 0;
     }
+    // Halfway along a long route, a dozen stops are at the same place, as in a bus station.
+    for (int i = n / 2; i < n / 2 + 11 && n > 200; i++) distance[route[i]] = 0;
 
     h.run([&] { rank_stops(next.ptr, distance.ptr, n, arrived.ptr); });
 

@@ -3,8 +3,8 @@
 void transpose(int *matrix, int rows, int cols, unsigned *arrived);
 
 void test(Harness &h) {
-    // With 16 columns, the elements fill the last block exactly.
-    const int rows = h.size, cols = rows == 24 ? 16 : 13;
+    // With 24 rows the matrix is square, and its elements fill the last block exactly.
+    const int rows = h.size, cols = rows == 24 ? 24 : 13;
     auto matrix = h.inout<int>("matrix", rows * cols);
     auto arrived = h.scratch<unsigned>("arrived", 1);
     for (int i = 0; i < matrix.count; i++) matrix[i] = h.between(0, 99999);

@@ -11,6 +11,8 @@ void test(Harness &h) {
     // Prices drift down, so the answer changes all along; one late peak reaches back over many tiles.
     for (int i = 0; i < days; i++) price[i] = days - i + h.between(1, 200);
     price[days - h.between(1, 5)] += days / 2;
+    // Over an odd number of days, prices are so high that they need every bit of a positive int.
+    for (int i = 0; i < days && days % 2; i++) price[i] += 2000000000;
 
     h.run([&] { best_prices(price.ptr, days, best.ptr, carry.ptr, ready.ptr); });
 

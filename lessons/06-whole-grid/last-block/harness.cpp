@@ -17,6 +17,8 @@ void test(Harness &h) {
     for (int i = 256; i < 768 && n > 768; i++) guess[i] = truth[i];
     for (int i = 0; i < partial.count; i++) partial[i] = h.real(10, 50); // left by the batch before
     done[0] = h.between(1, 3);
+    // After a far larger batch, no byte of the count is 0.
+    if (!h.small && n % 64 == 0) done[0] += 0x01010100;
     loss[0] = h.real(10, 50);
 
     h.run([&] { add_loss(guess.ptr, truth.ptr, n, partial.ptr, done.ptr, loss.ptr); });

@@ -16,6 +16,16 @@ void test(Harness &h) {
     // The extremes lie in the first band and the last, so no block can do without the others.
     image[h.between(0, width - 1)] = h.between(30, 70);
     image[image.count - h.between(1, width)] = h.between(180, 230);
+    // With an odd height they change ends, so the very first pixel to be counted can be the brightest.
+    if (height % 2) {
+        image[0] = h.between(231, 250);
+        image[image.count - 1] = h.between(5, 29);
+    }
+    // An image of two bands already spans the whole range.
+    if (!h.small && height > 4 && height <= 8) {
+        image[0] = 0;
+        image[image.count - 1] = 255;
+    }
     // An image of one band is flat, so its range has no width.
     for (int i = 1; height <= 4 && i < image.count; i++) image[i] = image[0];
     range[0] = {255, 0};

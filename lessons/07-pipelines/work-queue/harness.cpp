@@ -8,8 +8,10 @@ struct Heap {
 void mark_live(Heap heap, int *slots, int *marked);
 
 void test(Harness &h) {
+    // In some of the smallest heaps the root points to nothing, so the first piece of work is the last.
+    const bool bare_root = !h.small && h.size <= 8 && h.between(0, 2) == 0;
     // A heap of odd size has no garbage, so its queue fills to the last slot.
-    const int n = h.size, live = n % 2 ? n : n - h.between(2, n / 3), most_refs = 3;
+    const int n = h.size, live = bare_root ? 1 : n % 2 ? n : n - h.between(2, n / 3), most_refs = 3;
     // The root of the tree has these references ahead of its children, so a warp needs several trips.
     const int extra_refs = n > 8 ? n + 5 : 0;
     auto first = h.input<int>("first", n + 1);
@@ -27,7 +29,8 @@ void test(Harness &h) {
     for (int i = 0; i < n; i++) place[at[i]] = i;
     for (int i = 0, count = 0; i < n; i++) {
         int p = place[i];
-        if (p < list || h.between(0, 1)) refs[count++] = at[h.between(0, p < live ? p : n - 1)];
+        if (p < list || (h.between(0, 1) && !(bare_root && p == 0)))
+            refs[count++] = at[h.between(0, p < live ? p : n - 1)];
         if (p < list) refs[count++] = at[p + 1];
         if (p < list && p >= list - leaves) refs[count++] = at[live - list + p];
         // In a large heap they reach the whole tree, which makes one level wider than any block.

@@ -16,6 +16,11 @@ void test(Harness &h) {
     auto dots = h.scratch<float>("dots", 4);
     auto out = h.output<float>("out", rows * cols);
     for (int i = 0; i < a.count; i++) a[i] = h.real(0.5f, 2) * (h.between(0, 3) ? 1 : -1);
+    // A matrix of four columns has a 0 at the top, and in one of two, a block's share of a column is all 0.
+    if (cols == 4) a[0] = 0;
+    for (int i = 32; i < 64 && cols == 2 && rows > 64; i++) a[rows + i] = 0;
+    // Only `done` and `dots` are promised to start as zeros.
+    for (int i = 0; i < partial.count && !h.small; i++) partial[i] = h.real(10, 50);
 
     h.run([&] { householder({a.ptr, rows, cols}, partial.ptr, done.ptr, dots.ptr, out.ptr); });
 

@@ -17,12 +17,15 @@ static int best_move(const Model &m, const int *previous, int s) {
 }
 
 void test(Harness &h) {
-    const int states = h.size, steps = h.small || states > 1000 ? 4 : 9;
+    // The shortest chains get more steps than a warp has lanes.
+    const int states = h.size, steps = h.small || states > 1000 ? 4 : states < 8 ? 33 : 9;
     auto emit = h.input<int>("emit", steps * states);
     auto cost = h.inout<int>("cost", steps * states);
     auto path = h.output<int>("path", steps);
     auto arrived = h.scratch<unsigned>("arrived", 1);
     for (int i = 0; i < emit.count; i++) emit[i] = h.between(1, 99);
+    // Where the tiles are full, every cost is in the millions, though still far below NEVER.
+    for (int i = 0; i < emit.count && states % 64 == 0; i++) emit[i] += 2000000;
     for (int s = 0; s < states; s++) cost[s] = emit[s];
     const Model m = {states, steps, emit.ptr, {h.between(5, 20), h.between(1, 10), h.between(5, 20)}};
 
