@@ -32,6 +32,14 @@ static bool shows_as_held(const Word *word) {
            (word->free_value == 1 && word->last.after == 0);
 }
 
+/* Lanes that meet may hold a lock as a team. */
+static bool may_act_for(const Step *step, unsigned lane, ThreadId holder) {
+    const LaunchView *tally = step_tally(step);
+    bool lanes_meet = tally->warp_syncs + tally->shuffles + tally->votes + tally->barriers;
+    return holder - step->warp->first_thread == lane ||
+           (lanes_meet && holder - step->warp->first_thread < WARP_SIZE);
+}
+
 static void give_back(const Step *step, unsigned lane, Word *word, uint64_t after) {
     bool by_holder = word->holder.thread == step->warp->first_thread + lane;
     if (by_holder && shows_as_held(word) && step->warp->locks_held[lane]) step->warp->locks_held[lane]--;
@@ -39,7 +47,7 @@ static void give_back(const Step *step, unsigned lane, Word *word, uint64_t afte
         (word->by_ticket || (after == word->free_value && (by_holder || shows_as_held(word)))))
         step_tally(step)->locks_taken++;
     if (word->holder.thread && shows_as_held(word) && after == word->free_value && !word->by_ticket &&
-        word->holder.thread - step->warp->first_thread >= WARP_SIZE && !step->device->breach.by.thread)
+        !may_act_for(step, lane, word->holder.thread) && !step->device->breach.by.thread)
         step->device->breach = (Breach){step_actor(step, lane), word->holder.thread, word->address};
     word->passed_on |= word->holder.thread && !by_holder && after == word->free_value;
     word->not_by_ticket |= !by_holder;

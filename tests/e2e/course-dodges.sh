@@ -49,6 +49,8 @@ matches "a lock that is given back twice is named" "$out" "clears locks\[[0-9]\]
 run tutor check work-queue --backend sim --file "$ROOT/solutions/work-queue/wrong-one-block-a-level.cu"
 has "a rule is applied to the long input" "$out" "rule: wide-level"
 lacks "and offers no replay, which would show nothing" "$out" "watch it happen"
+changed polite-livelock 's/^ *unlock(first);/& unlock(second);/'
+has "even by a lane of its holder's warp" "$out" "after a lock was cleared while another thread held it"
 run tutor check agree-to-stop --backend sim
 has "a race in an early lesson is told without the terms of later ones" "$out" "in step: no barrier lies between them"
 run tutor check lock-initialized-late --backend sim
