@@ -75,7 +75,7 @@ changed barrier-overshoot 's/while (atomicAdd(arrived, 0) < target) {/volatile u
 exits "and so is one that is written that way" 0
 changed stale-spin 's/THREADS = [0-9]*/THREADS = 256/; s/< blocks_in_row/== 0/'
 matches "a race that one block in each row hid is shown" "$status $out" '^1 .*only one block'
-changed viterbi-wavefront 's/THREADS = [0-9]*/THREADS = 160/; s/if (t < HALO)/if (t < HALO \&\& s < m.states)/'
+changed viterbi-wavefront 's/THREADS = [0-9]*/THREADS = 160/; s/if (t < HALO)/if (t < HALO \&\& (s < m.states || !tile))/'
 matches "another size of block hides no fault at its edge" "$status $out" '^1 .*size 161'
 changed last-block '/cudaMemset/d'
 matches "a count that does not start at 0 is named" "$out" "done already held [0-9]+ when line"
