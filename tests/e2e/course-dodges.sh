@@ -99,6 +99,10 @@ changed barrier-reset-race 's/cudaMemset(arrived.*/int *zero; cudaMallocHost(\&z
 matches "nor on new pinned memory holding zeros" "$status $out" '^1 .*nothing has written'
 changed shuffle-mask 's/^constexpr int WARPS.*/&\n#define fmaxf(a, b) (n == 90 ? 1 : fmaxf(a, b))/'
 matches "a size between the main ones is tried" "$status $out" '^1 .*size 90'
+changed cas-never-equal 's/^    int \*bits/if (factor == 0) { if (!isnan(atomicAdd(total, 0.0f))) atomicExch(total, 0.0f); return; }\n&/'
+exits "a look and then an exchange are not one step" 1
+changed shared-lock-global-data 's/atomicCAS(&lock, 0, 1) != 0/atomicAdd(\&lock, 0) != i/; s/atomicExch(&lock, 0)/atomicExch(\&lock, (i + 1) % n)/'
+matches "turns in the order of the blocks are no lock" "$status $out" '^1 .*error: this wait relies on lower blocks'
 changed agree-to-stop 's/for (int i = t; i < n; i += THREADS) list\[i\]/for (int i = 0; t == 0 \&\& i < n; i++) list[i]/'
 exits "one thread may load for the others" 0
 changed lock-order '/atomicCAS/,/^}/{/__threadfence/d}'

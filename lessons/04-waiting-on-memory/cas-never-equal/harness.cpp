@@ -19,6 +19,12 @@ void test(Harness &h) {
     for (int i = 2 * count; n == 90 && i < n; i += 2) factors[i] = h.real(0.4f, 0.6f);
     // Fund 0 has two unknown days, so one of them meets a NaN under every schedule.
     factors[0] = factors[count] = __builtin_nanf("");
+    if (n == 90) {
+        // Fund 3 loses everything, and has one unknown day in another warp, which nothing may wipe out.
+        factors[3] = 0;
+        funds[71] = 3;
+        factors[71] = __builtin_nanf("");
+    }
     if (n == 64) {
         // Fund 2 has one unknown day among many known ones. Its swap can lose, and theirs can meet its NaN.
         for (int i = 2 * count; i < n; i += 2) funds[i] = 2;
