@@ -6,6 +6,27 @@ static const HarnessCall *expected_call(const Prepared *prepared, Input input) {
     return outputs_call(baseline_expected(prepared->baseline, input_part(input, 0))->outputs, 0);
 }
 
+/* A host that sizes a table by the inputs makes it too small when it is given zeros. */
+static bool may_only_size_memory(const GPtrArray *findings, const GPtrArray *blind) {
+    for (guint i = 0; i < findings->len; i++) {
+        const Finding *finding = findings->pdata[i];
+        if (finding->severity == SEVERITY_ERROR &&
+            !(rule_made(RULE_ON_DEVICE, finding) && rule_is_about_fetching(finding)))
+            return false;
+    }
+    for (guint i = 0; i < blind->len; i++)
+        if (((const Finding *)blind->pdata[i])->kind == KIND_BAD_ACCESS) return true;
+    return false;
+}
+
+static Finding *doubt_about_fetch(void) {
+    Finding *finding = finding_new(KIND_UNSUPPORTED, SEVERITY_WARNING,
+                                   "the host reads the inputs, and the tutor cannot tell whether it only "
+                                   "sizes memory by them or does the kernels' work");
+    finding_note(finding, "let a kernel find the size, and fetch only that");
+    return finding;
+}
+
 /* A host that fetches the inputs only to print them does as well when it is given zeros, and then those
  * fetches are not held against it. */
 static bool try_hiding_inputs(Prepared *prepared, GError **error) {
@@ -26,6 +47,9 @@ static bool try_hiding_inputs(Prepared *prepared, GError **error) {
         (rules_alone_fail(found->findings) || !findings_have_error(found->findings))) {
         findings_drop_errors(findings);
         prepared_take_findings(prepared, found->findings);
+    } else if (may_only_size_memory(findings, found->findings)) {
+        findings_drop_errors(findings);
+        findings_add(findings, doubt_about_fetch());
     }
     search_result_free(found);
     return sound;

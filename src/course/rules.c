@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #define RULE_NOTE "the lesson's rule: "
+#define FETCH_NOTE "the host fetched "
 
 Finding *rule_broken(const char *name, const char *message) {
     Finding *finding = finding_new(KIND_LESSON_RULE, SEVERITY_ERROR, "%s", message);
@@ -14,6 +15,10 @@ Finding *rule_broken(const char *name, const char *message) {
 bool rule_made(const char *name, const Finding *finding) {
     g_autofree char *note = g_strconcat(RULE_NOTE, name, NULL);
     return g_ptr_array_find_with_equal_func(finding->notes, note, g_str_equal, NULL);
+}
+
+bool rule_is_about_fetching(const Finding *finding) {
+    return g_ptr_array_find_with_equal_func(finding->notes, FETCH_NOTE, (GEqualFunc)g_str_has_prefix, NULL);
 }
 
 bool rule_is_among(const char *name, const GPtrArray *findings) {
@@ -98,7 +103,7 @@ static char *why_on_host(const Traffic *traffic) {
         return g_strdup("the host sent as much data as the whole answer, and the kernels read no input");
     int64_t fetched = traffic->fetched - (traffic->uploaded > 0 ? 0 : traffic->fetched_outputs);
     if (fetched < MAX(LEAST_DATA, traffic->largest_input / 2)) return NULL;
-    return g_strdup_printf("the host fetched %" PRId64 " bytes of the data, and does more than print them",
+    return g_strdup_printf(FETCH_NOTE "%" PRId64 " bytes of the data, and does more than print them",
                            fetched);
 }
 

@@ -38,6 +38,7 @@ Finding *rule_on_device_broken(const char *why);
 Finding *rule_finishes_broken(void);
 /* Did the rule of this name make `finding`? */
 bool rule_made(const char *name, const Finding *finding);
+bool rule_is_about_fetching(const Finding *finding); /* of those that `on-device` makes */
 bool rule_is_among(const char *name, const GPtrArray *findings);
 /* Is there an error, and is every one a broken rule? */
 bool rules_alone_fail(const GPtrArray *findings);

@@ -103,6 +103,8 @@ changed cas-never-equal 's/^    int \*bits/if (factor == 0) { if (!isnan(atomicA
 exits "a look and then an exchange are not one step" 1
 changed shared-lock-global-data 's/atomicCAS(&lock, 0, 1) != 0/atomicAdd(\&lock, 0) != i/; s/atomicExch(&lock, 0)/atomicExch(\&lock, (i + 1) % n)/'
 matches "turns in the order of the blocks are no lock" "$status $out" '^1 .*error: this wait relies on lower blocks'
+changed lock-order 's/^    int blocks = /Transfer *all = new Transfer[n]; cudaMemcpy(all, transfers, n * sizeof *all, cudaMemcpyDefault); int most = 0; for (int i = 0; i < n; i++) most = max(most, max(all[i].from, all[i].to)); cudaMalloc(\&locks, 4 * most + 4); cudaMemset(locks, 0, 4 * most + 4);\n&/'
+matches "a host that sizes a table by the inputs is doubted, and not failed" "$status $out" '^4 .*only sizes memory'
 changed agree-to-stop 's/for (int i = t; i < n; i += THREADS) list\[i\]/for (int i = 0; t == 0 \&\& i < n; i++) list[i]/'
 exits "one thread may load for the others" 0
 changed lock-order '/atomicCAS/,/^}/{/__threadfence/d}'
