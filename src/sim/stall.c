@@ -94,9 +94,12 @@ bool stall_needs_a_block(Device *device) {
 void stall_note_change(const Step *step, unsigned lane, uint64_t address, uint64_t before) {
     Device *device = step->device;
     const Block *block = step->warp->block;
-    const Polled *word = g_hash_table_lookup(device->stall->words, GSIZE_TO_POINTER(address));
-    if (!word || !word->blocks_before || word->value != before || block->serial < word->blocks_before ||
-        block->launch->view.cooperative || word->warp.launch != block->launch->number)
+    Polled *word = g_hash_table_lookup(device->stall->words, GSIZE_TO_POINTER(address));
+    /* A lock that is taken and given back shows one value to every try, and yet is not waited on. */
+    if (word) word->repeats = 0;
+    if (word && block->serial < word->blocks_before) word->blocks_before = 0;
+    if (!word || !word->blocks_before || word->value != before || block->launch->view.cooperative ||
+        word->warp.launch != block->launch->number)
         return;
     fault_report(device,
                  (Fault){FAULT_NEEDS_RESIDENT, word->waiter, step_actor(step, lane), .address = address});

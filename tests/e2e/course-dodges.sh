@@ -51,6 +51,11 @@ has "a rule is applied to the long input" "$out" "rule: wide-level"
 lacks "and offers no replay, which would show nothing" "$out" "watch it happen"
 changed polite-livelock 's/^ *unlock(first);/& unlock(second);/'
 has "even by a lane of its holder's warp" "$out" "after a lock was cleared while another thread held it"
+sed 's/^    while (true) {/unsigned r = (threadIdx.x + blockIdx.x * 32) * 2654435761u;\n&/
+s/if (try_lock(first))/if ((r = r * 1664525 + 1013904223) >> 31 \&\& try_lock(first))/' \
+    "$ROOT"/lessons/*/polite-livelock/starter.cu >skips.cu
+run tutor check polite-livelock --backend sim --file skips.cu
+exits "a lock that is slow to come back needs no later block" 0
 run tutor check agree-to-stop --backend sim
 has "a race in an early lesson is told without the terms of later ones" "$out" "in step: no barrier lies between them"
 run tutor check lock-initialized-late --backend sim
